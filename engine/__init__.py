@@ -1,0 +1,1 @@
+"""Pack and model in, explanation out. No Qt, SQL or sentences for customers."""

@@ -1,0 +1,144 @@
+"""The anchor: the widest short rule under which applicants are declined at least 95% of the time."""
+
+import zlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import betaincinv
+
+from engine.anchor_space import AnchorSpace, Rule, merged
+from engine.arrays import Cells, Floats, Ints
+from engine.kernels.rules import best_conditions, tally
+from engine.policy import Policy
+from engine.results import Anchor
+
+TARGET = 0.95
+MAX_CONDITIONS = 4
+# The 5% risk of a false claim is shared between the attempt on real rows and the one after it.
+REAL_RISK, PERTURBED_RISK = 0.045, 0.005
+SAMPLE = 400
+PENALTIES = np.array([1.5, 6.0])
+BEAM = 2
+MARGINS = np.array([1.0, 2.4, 3.2, 4.5])
+BANDIT_FIELDS = 7
+
+
+class AnchorSearch:
+    def __init__(self, policy: Policy) -> None:
+        self._space = AnchorSpace(policy)
+        self._everyone = self._tally(())
+
+    def __call__(self, values: Floats, cells: Cells, likely_fields: Callable[[], Sequence[int]]) -> Anchor:
+        """`likely_fields` ranks the fields by their part in the decline."""
+        space = self._space
+        case, spans = space.place(cells)
+        random = np.random.default_rng(zlib.crc32(cells.tobytes()))
+        confirmed = None
+        # Testing in a fixed order, safest first, and stopping at the first failure spends the risk only once.
+        for rule in self._beam_search(case, spans):
+            if _lower_bound(*space.held_out.count(rule), REAL_RISK) < TARGET:
+                break
+            confirmed = rule
+        rule = self._bandit_search(case, spans, likely_fields(), random) if confirmed is None else confirmed
+
+        real_hits, real_rows = space.held_out.count(rule)
+        extra_rows = max(0, SAMPLE - real_rows) if confirmed is None else 0
+        hits = real_hits + (int(space.perturbed_declines([rule], extra_rows, case, random)[0]) if extra_rows else 0)
+        bound = _lower_bound(hits, real_rows + extra_rows, PERTURBED_RISK if confirmed is None else REAL_RISK)
+        return Anchor(
+            conditions=space.conditions(rule, values),
+            precision=hits / (real_rows + extra_rows),
+            lower_bound=bound,
+            coverage=(real_rows + space.searched.count(rule)[1]) / space.population,
+            # Perturbed rows may add to the real ones, but not outvote them.
+            met=bound >= TARGET and real_hits + 1 >= TARGET * real_rows,
+            measured_on="perturbed" if extra_rows else "real",
+            real_rows=real_rows,
+            perturbed_rows=extra_rows,
+            population=space.population,
+            base_rate=space.base_rate,
+            perturbed_precision=int(space.perturbed_declines([rule], SAMPLE, case, random)[0]) / SAMPLE,
+        )
+
+    def _tally(self, rule: Rule) -> Ints:
+        half = self._space.searched
+        return tally(half.rows, half.declined, half.meeting(rule), self._space.slots)
+
+    def _beam_search(self, case: Cells, spans: Ints) -> list[Rule]:
+        """On the searched half, the widest rule for each margin of safety, safest first."""
+        widest: dict[int, tuple[float, Rule]] = {}
+        extended: dict[Rule, tuple[Floats, Ints]] = {}
+
+        def longer(rule: Rule, criterion: int, field: int) -> Rule:
+            first, last = extended[rule][1][criterion, field].tolist()
+            return tuple(sorted({*rule, (field, first, last)}))
+
+        def extend(rule: Rule) -> Floats:
+            if rule not in extended:
+                counts = self._tally(rule) if rule else self._everyone
+                extended[rule] = merits, _ = best_conditions(counts, case, spans, TARGET, PENALTIES, MARGINS)
+                for criterion in range(len(PENALTIES), len(merits)):
+                    field = int(merits[criterion].argmax())
+                    # A further condition has to earn its place with more than a stray row.
+                    merit = merits[criterion, field] * 0.99 ** len(rule)
+                    if merit > widest.get(criterion, (0.0, ()))[0]:
+                        widest[criterion] = merit, longer(rule, criterion, field)
+            return extended[rule][0]
+
+        beams: list[list[Rule]] = [[()] for _ in PENALTIES]
+        for _ in range(MAX_CONDITIONS):
+            for criterion, beam in enumerate(beams):
+                merits = np.array([extend(rule)[criterion] for rule in beam])
+                best: dict[frozenset[int], Rule] = {}
+                for at in np.argsort(-merits, axis=None, kind="stable")[: 2 * BEAM].tolist():
+                    rule = longer(beam[at // len(case)], criterion, at % len(case))
+                    best.setdefault(frozenset(part[0] for part in rule), rule)
+                beams[criterion] = list(best.values())[:BEAM]
+        # Early cuts were chosen before the later ones were known, so each is chosen once more.
+        for criterion in sorted(widest)[:2]:
+            rule = widest[criterion][1]
+            for dropped in range(len(rule)):
+                extend(rule[:dropped] + rule[dropped + 1 :])
+        ladder = [widest[criterion][1] for criterion in sorted(widest, reverse=True)]
+        return list(dict.fromkeys([*ladder, ()]))
+
+    def _bandit_search(
+        self, case: Cells, spans: Ints, likely_fields: Sequence[int], random: np.random.Generator
+    ) -> Rule:
+        """Grow a rule greedily, spending perturbed rows on the candidates by successive halving."""
+        space = self._space
+        conditions = {
+            space.widened(field, int(first), int(last), spans[field], share)
+            for field in likely_fields[:BANDIT_FIELDS]
+            for first, last in ((case[field], spans[field, 1]), (spans[field, 0], case[field]))
+            for share in (0.0, 0.1)
+        }
+        rule: Rule = ()
+        best: tuple[float, Rule] = (0.0, ())
+        for _ in range(MAX_CONDITIONS):
+            candidates = sorted({merged((*rule, condition)) for condition in conditions} - {rule})
+            if not candidates:
+                break
+            real = np.array([space.searched.count(candidate) for candidate in candidates])
+            hits, drawn = np.zeros(len(candidates)), np.zeros(len(candidates))
+            # Each candidate is judged as it will be in the end: on its real rows, made up to SAMPLE.
+            real_weight = np.minimum(1, real[:, 1] / SAMPLE)
+            real_precision = real[:, 0] / np.maximum(1, real[:, 1])
+            alive = np.arange(len(candidates))
+            for rows_each, survivors in ((32, 10), (96, 4), (320, 1)):
+                hits[alive] += space.perturbed_declines([candidates[at] for at in alive], rows_each, case, random)
+                drawn[alive] += rows_each
+                precision = real_weight * real_precision + (1 - real_weight) * hits / drawn
+                # Among candidates that look safe, the wider wins.
+                merit = np.minimum(precision, 0.995) + 1e-3 * real[:, 1] / space.population
+                alive = alive[np.argsort(-merit[alive], kind="stable")[:survivors]]
+            rule = candidates[alive[0]]
+            best = max(best, (float(precision[alive[0]]), rule))
+            if best[0] >= 0.99:
+                break
+        return best[1]
+
+
+def _lower_bound(hits: int, rows: int, risk: float) -> float:
+    """The one-sided Clopper-Pearson bound on a share."""
+    return float(betaincinv(hits, rows - hits + 1, risk)) if hits else 0.0

@@ -1,0 +1,162 @@
+"""Binding a pack's features to a model's inputs, by name."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.errors import InputError, suggestion
+from engine.formats import NativeModel
+from engine.parsing import MISSING_MARKS, category_key
+from engine.schema import FeatureSpec, PackSpec, Value
+
+Category = str | float
+
+
+@dataclass(frozen=True)
+class Field:
+    """A feature as one model version knows it."""
+
+    name: str
+    spec: FeatureSpec
+    categories: Mapping[Category, float]
+    """Each category with the number that the model takes for it."""
+
+    @cached_property
+    def _by_key(self) -> dict[str, Category]:
+        uses = Counter(map(category_key, self.categories))
+        return {category_key(label): label for label in self.categories if uses[category_key(label)] == 1}
+
+    @cached_property
+    def _by_code(self) -> dict[float, Category]:
+        return {code: label for label, code in self.categories.items()}
+
+    def canonical(self, value: Value) -> Value:
+        """A category as the model spells it. An unknown one stays as it was written."""
+        if not self.spec.is_category or value is None or value in self.categories:
+            return value
+        key = category_key(value)
+        return self._by_key.get(key, None if key in MISSING_MARKS else value)
+
+    def is_unknown(self, value: Value) -> bool:
+        value = self.canonical(value)
+        return self.spec.is_category and value is not None and value not in self.categories
+
+    def encode(self, values: Sequence[Value]) -> Floats:
+        """The numbers that the model takes. LightGBM scores an unknown category as missing."""
+        if not self.spec.is_category:
+            return np.array(values, np.float64)
+        codes = {value: self.categories.get(self.canonical(value), math.nan) for value in set(values)}  # type: ignore[arg-type]
+        return np.array([codes[value] for value in values], np.float64)
+
+    def label_of(self, code: float) -> Category:
+        return self._by_code[code]
+
+    def decode(self, number: float) -> Value:
+        if math.isnan(number):
+            return None
+        return self.label_of(number) if self.spec.is_category else float(number)
+
+
+def field_names(spec: PackSpec, native: NativeModel, place: str) -> list[str]:
+    """The model's inputs in its own order, then the features that only a rule tests."""
+    names, problems = [], []
+    for position, model_name in enumerate(native.inputs):
+        matches = [name for name in spec.features if native.input_name(name) == model_name]
+        if not matches:
+            hint = suggestion(model_name, set(spec.features) - set(native.inputs))
+            problems.append(f"the model takes “{model_name}”. Add a [features.{model_name}] table.{hint}")
+        elif len(matches) > 1:
+            problems.append(f"the model cannot tell the features {' and '.join(matches)} apart. Keep one.")
+        elif position in native.categorical_codes and not spec.features[matches[0]].is_category:
+            problems.append(f'the model takes “{model_name}” as a category. Give it unit = "category".')
+        names += matches
+    if problems:
+        raise InputError("\n".join(f"{place}: {problem}" for problem in problems))
+    return list(dict.fromkeys([*names, *(rule.feature for rule in spec.rules)]))
+
+
+def bind_fields(
+    spec: PackSpec, native: NativeModel, reference: Mapping[str, Sequence[Value]], place: str
+) -> list[Field]:
+    """`reference` holds a column for each of `field_names`, in that order."""
+    names = list(reference)
+    labelled = _labels_from_training(spec, native, names[: len(native.inputs)], place)
+    fields = []
+    for position, name in enumerate(names):
+        feature = spec.features[name]
+        categories: dict[Category, float] = {}
+        if feature.is_category:
+            seen = sorted({str(value) for value in reference[name] if category_key(value or "") not in MISSING_MARKS})
+            barred = [label for rule in spec.rules if rule.feature == name for label in rule.among or []]
+            if position >= len(native.inputs):
+                categories = _numbered(
+                    feature.categories or {category_key(label): label for label in [*barred, *seen]}.values()
+                )
+            elif name in labelled:
+                categories = _numbered(labelled[name])
+                # Applicants whom a rule always stops may never have reached training. They score as missing.
+                unseen = [
+                    label for label in barred if label in seen and Field(name, feature, categories).is_unknown(label)
+                ]
+                categories |= {label: -1.0 - number for number, label in enumerate(unseen)}
+            else:
+                categories = _numbers_as_categories(name, [*seen, *native.categorical_codes.get(position, [])], place)
+        fields.append(Field(name, feature, categories))
+        _check_categories_named(fields[-1], spec, place)
+    return fields
+
+
+def _numbered(labels: Iterable[Category]) -> dict[Category, float]:
+    return {label: float(code) for code, label in enumerate(labels)}
+
+
+def _labels_from_training(
+    spec: PackSpec, native: NativeModel, inputs: list[str], place: str
+) -> dict[str, Sequence[Category]]:
+    """Each category input's labels by code: from the model where it kept them, else from the pack."""
+    declared = [name for name in inputs if spec.features[name].is_category]
+    from_pack: dict[str, Sequence[Category]] = {
+        name: labels for name in declared if (labels := spec.features[name].categories)
+    }
+    if not native.category_lists:
+        return from_pack
+    for names in (declared, [name for name in declared if name not in from_pack]):
+        if len(names) == len(native.category_lists):
+            return from_pack | dict(zip(names, native.category_lists, strict=True))
+    samples = "; ".join(", ".join(map(str, labels[:3])) for labels in native.category_lists)
+    raise InputError(
+        f"{place}: the model was trained with {len(native.category_lists)} category columns ({samples}), but "
+        f'{len(declared)} of its inputs have unit = "category". Give that unit to exactly those columns, and '
+        "list `categories` for any other that the model takes as codes 0, 1, 2…"
+    )
+
+
+def _numbers_as_categories(name: str, seen: Iterable[str | int], place: str) -> dict[Category, float]:
+    try:
+        return {code: code for code in sorted(set(map(float, seen)))}
+    except ValueError as error:
+        raise InputError(
+            f"{place}: the model knows “{name}” only by number, but the reference has labels. "
+            f"List them under `features.{name}.categories` in the order of their codes 0, 1, 2…"
+        ) from error
+
+
+def _check_categories_named(field: Field, spec: PackSpec, place: str) -> None:
+    named = {
+        f"rules.{number}.among": rule.among for number, rule in enumerate(spec.rules, 1) if rule.feature == field.name
+    }
+    if isinstance(field.spec.better, list):
+        named[f"features.{field.name}.better"] = field.spec.better
+    for key, labels in named.items():
+        for label in labels or []:
+            if field.spec.is_category and field.canonical(label) not in field.categories:
+                known = list(map(str, field.categories))
+                raise InputError(
+                    f"{place}: `{key}` has “{label}”, which is no category of “{field.name}” "
+                    f"({', '.join(known[:8])}). Correct it.{suggestion(label, known)}"
+                )

@@ -1,0 +1,41 @@
+"""What the model and the record, between them, say against sending a letter."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from engine.decisions import Decision
+from engine.results import Explanation, Hold
+from engine.schema import PackSpec
+
+SINGLE_PRECISION = 1e-6
+COARSEST_ROUNDING = 0.005
+
+
+def needs_letter(decision: Decision, explanation: Explanation) -> bool:
+    """The firm's record counts before the model's outcome."""
+    return (decision.recorded_outcome or explanation.outcome) == "declined"
+
+
+def is_override(decision: Decision, explanation: Explanation) -> bool:
+    """Whether a person declined what the model approves."""
+    return decision.recorded_outcome == "declined" and explanation.outcome == "approved"
+
+
+def reproduces(recorded: float, score: float) -> bool:
+    """Whether a score, rounded as the record is, gives the record."""
+    scale = max(1.0, abs(score))
+    last_place = 10.0 ** min(0, int(Decimal(repr(recorded)).normalize().as_tuple().exponent))
+    return abs(recorded - score) <= min(last_place / 2, COARSEST_ROUNDING * scale) + SINGLE_PRECISION * scale
+
+
+def record_holds(spec: PackSpec, decision: Decision, explanation: Explanation) -> Iterator[Hold]:
+    """Doubts that this is the decision that was really made."""
+    if decision.recorded_outcome is None and not spec.final:
+        yield Hold("unconfirmed")
+    if decision.recorded_score is None:
+        if decision.model_version is None and len(spec.models) > 1:
+            yield Hold("version-unknown", (explanation.model_version,))
+    elif not reproduces(decision.recorded_score, explanation.score):
+        yield Hold("score-differs", (repr(decision.recorded_score), f"{explanation.score:.6g}"))
+    if is_override(decision, explanation) and not decision.recorded_reasons:
+        yield Hold("outcome-differs")

@@ -1,0 +1,158 @@
+"""Reading numbers, dates and categories from a table's cells, strictly and without guessing."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from typing import TypeVar
+
+from dateutil import parser as dateparser
+
+from engine.errors import InputError
+from engine.schema import FeatureSpec, InputSpec, Value
+from engine.tables import Cell, Percentage, Table
+
+T = TypeVar("T")
+
+MISSING_MARKS = frozenset({"", "na", "n/a", "nan", "null"})
+_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_DECORATION = re.compile(r"^(?:[A-Z]{0,2}[$€£¥])\s*|\s*[$€£¥%]$")
+_NOTATIONS = {
+    mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:[{group}'’ \xa0\u202f]\d{{3}})+)(?:[{point}](\d*))?([eE][+-]?\d+)?")
+    for mark, point, group in (("point", ".", ","), ("comma", ",", "."))
+}
+
+
+class CellReader:
+    """Reads the columns of one table, and keeps the first problem of each row."""
+
+    def __init__(self, table: Table, settings: InputSpec, number_columns: Iterable[str]) -> None:
+        self.table = table
+        self.problems = dict(table.misshapen_rows())
+        self._dates = settings.dates
+        self._decimal = settings.decimal or _infer_decimal_mark(table, list(number_columns))
+
+    def read(self, name: str, parse: Callable[[Cell], T]) -> list[T | None]:
+        """Parse a column. `parse` raises ValueError with what is wrong and what to write instead."""
+        values: list[T | None] = []
+        known: dict[Cell, T] = {}
+        for row, cell in enumerate(self.table.column(name)):
+            try:
+                if type(cell) is not str or cell not in known:
+                    known[cell] = parse(cell)
+                values.append(known[cell])
+            except ValueError as error:
+                self.problems.setdefault(row, f"{self.table.locate(row, name)}: {error}")
+                values.append(None)
+        return values
+
+    def features(self, features: Mapping[str, FeatureSpec]) -> dict[str, list[Value]]:
+        columns: dict[str, list[Value]] = {}
+        for name, feature in features.items():
+            if name in self.table.positions:
+                numbers = self.percent if feature.unit == "percent" else self.number
+                parse: Callable[[Cell], Value] = text_of if feature.is_category else numbers
+                columns[name] = self.read(name, parse)
+        return columns
+
+    def number(self, cell: Cell, in_percent: bool = False) -> float | None:
+        if isinstance(cell, Percentage):
+            number = float(Decimal(repr(cell)).scaleb(2 * in_percent))
+        elif isinstance(cell, float | int) or (
+            self._decimal == "point" and isinstance(cell, str) and _PLAIN.fullmatch(cell)
+        ):
+            number = float(cell)
+        elif (text := str(cell or "").strip()).casefold() in MISSING_MARKS:
+            return None
+        elif (written := _decimal_of(text, self._decimal)) is not None:
+            number = float(written.scaleb(-2 * (text.endswith("%") and not in_percent)))
+        else:
+            number = math.nan
+        if not math.isfinite(number):
+            example = "1234.5" if self._decimal == "point" else "1234,5"
+            raise ValueError(f"“{cell}” is not a number. Write it like {example}, or leave the cell empty.")
+        return number
+
+    def percent(self, cell: Cell) -> float | None:
+        return self.number(cell, in_percent=True)
+
+    def date(self, cell: Cell) -> date | None:
+        if isinstance(cell, date):
+            return cell.date() if isinstance(cell, datetime) else cell
+        text = text_of(cell)
+        return parse_date(text, self._dates) if text else None
+
+
+def text_of(cell: Cell) -> str | None:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return None if cell is None else str(cell).strip() or None
+
+
+def category_key(label: Value) -> str:
+    """What is left of a category once letter case, spacing and a number's spelling are set aside."""
+    text = " ".join(str(label).split()).casefold()
+    return repr(float(text)) if _PLAIN.fullmatch(text) else text
+
+
+def parse_date(text: str, order: str | None = None) -> date:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text).date()
+    day_first = [False] if re.match(r"\d{4}", text) else [True] if re.match(r"\d\d?\.\d\d?\.", text) else [True, False]
+    try:
+        # dateutil fills gaps from a default, so two defaults expose a date that is incomplete.
+        readings = [
+            {dateparser.parse(text, dayfirst=first, default=datetime(n, n, n), ignoretz=True).date() for n in (1, 3)}
+            for first in day_first
+        ]
+    except (ValueError, OverflowError):
+        readings = [set()]
+    if len(readings[0]) != 1:
+        raise ValueError(f"“{text}” is not a date. Write it like 2027-01-31.")
+    if readings[0] != readings[-1] and order is None:
+        raise ValueError(
+            f"“{text}” could have the day or the month first. Write it like 2027-01-31, or set "
+            '[input] dates = "day-first" or "month-first" in pack.toml.'
+        )
+    found: date = readings[0 if order == "day-first" else -1].pop()
+    return found
+
+
+def _decimal_of(text: str, mark: str) -> Decimal | None:
+    text = text.replace("−", "-")
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    negative = text.startswith("-")
+    text = _DECORATION.sub("", text[1:] if text.startswith(("-", "+")) else text)
+    if text.startswith("-") and not negative:
+        negative, text = True, text[1:]
+    match = _NOTATIONS[mark].fullmatch(text)
+    if not match or not (match[1] or match[2]) or len(match[3] or "") > 5:
+        return None
+    whole = re.sub(r"\D", "", match[1])
+    return Decimal(f"{'-' * negative}0{whole}.{match[2] or ''}{match[3] or ''}")
+
+
+def _infer_decimal_mark(table: Table, names: list[str]) -> str:
+    """The mark that most of the file's unambiguous numbers use."""
+    columns = {name: table.column(name) for name in names}
+    texts = {cell for column in columns.values() for cell in column if isinstance(cell, str)}
+    if table.delimiter != ";" and not any("," in text for text in texts):
+        return "point"
+    votes = {"point": 0, "comma": 0}
+    ambiguous = set()
+    for text in texts:
+        point, comma = (_decimal_of(text.strip(), mark) for mark in votes)
+        if (point is None) != (comma is None):
+            votes["comma" if point is None else "point"] += 1
+        elif point != comma:
+            ambiguous.add(text)
+    if ambiguous and votes["point"] == votes["comma"]:
+        name, row = next((name, row) for name in names for row, cell in enumerate(columns[name]) if cell in ambiguous)
+        raise InputError(
+            f"{table.locate(row, name)}: in “{columns[name][row]}” the mark could part thousands or decimals. "
+            'Set [input] decimal = "point" or "comma" in pack.toml.'
+        )
+    return max(votes, key=votes.__getitem__)

@@ -1,0 +1,128 @@
+"""The exact search for the fewest, then smallest, changes that lead to approval."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from engine.arrays import Cells, Flags, Floats, Ints
+from engine.kernels.surfaces import NO_FIELD, NearLeaves, cheapest_moves, harm_surface, near_leaves
+from engine.policy import Policy
+from engine.results import Change, Remedy
+from engine.targets import Moves, Targets
+
+MAX_OPTIONS = 3
+STURDY, NARROW = 0, 1
+
+
+@dataclass(frozen=True)
+class _Case:
+    cells: Cells
+    moves: Moves
+    near: NearLeaves
+    allowance: float
+    """How much more adverse the raw score may be and pass; below zero unless only a rule declines."""
+
+
+@dataclass(frozen=True)
+class _Round:
+    """The cheapest moves for some sets of fields, as `cheapest_moves` returns them."""
+
+    pairs: Ints
+    efforts: Floats
+    cells: Ints
+    mildest: Floats
+
+
+class RemedySearch:
+    def __init__(self, policy: Policy, max_changes: int) -> None:
+        self._policy = policy
+        self._forest = policy.model.forest
+        self._fields = policy.model.fields
+        self._max_changes = max_changes
+        self._targets = Targets(self._fields, self._forest.axes, policy.model.reference)
+
+    def __call__(self, values: Floats, cells: Cells, raw: float, preferred: Collection[str] = ()) -> Remedy:
+        """`preferred` names features of which, if any option can, one of the options will change one."""
+        policy, offsets = self._policy, self._forest.axes.offsets[:-1]
+        moves = self._targets.for_case(values, cells)
+        movable = np.minimum.reduceat(moves.effort, offsets) < np.inf
+        near = near_leaves(self._forest.boxes, self._forest.masks, offsets + cells, movable, policy.adverse)
+        case = _Case(cells, moves, near, policy.worst_passing - policy.adverse * raw)
+        stopped = np.flatnonzero(policy.barred[offsets + cells])
+
+        fields = np.flatnonzero(movable)
+        singles = self._search(case, np.column_stack([fields, np.full(len(fields), NO_FIELD)]), stopped)
+        rounds = [singles]
+        if self._max_changes > 1 and not np.isfinite(singles.efforts[:, STURDY]).any():
+            synergy = (near.synergy + near.synergy.T)[np.ix_(fields, fields)]
+            best_possible = singles.mildest[:, None] + singles.mildest + synergy
+            promising = np.argwhere(np.triu(best_possible <= case.allowance + 1e-9, 1))
+            rounds.append(self._search(case, fields[promising], stopped))
+
+        statuses: tuple[Literal["found", "narrow"], ...] = ("found", "narrow")
+        for kind, status in enumerate(statuses):
+            for found in rounds:
+                if chosen := self._choose(found, kind, preferred):
+                    options = (self._option(case, found.pairs[at], found.cells[at, kind], kind) for at in chosen)
+                    return Remedy(status, True, self._max_changes, tuple(options))
+        return Remedy("impossible", True, self._max_changes)
+
+    def _search(self, case: _Case, pairs: Ints, stopped: Ints) -> _Round:
+        pairs = np.ascontiguousarray(pairs)
+        efforts, cells, mildest = cheapest_moves(
+            self._forest.boxes,
+            case.near,
+            self._forest.axes.offsets,
+            self._policy.barred,
+            pairs,
+            case.allowance,
+            case.moves.effort,
+            case.moves.reach,
+        )
+        for field in stopped:
+            efforts[(pairs != field).all(axis=1)] = np.inf
+        return _Round(pairs, efforts, cells, mildest)
+
+    def _choose(self, found: _Round, kind: int, preferred: Collection[str]) -> list[int]:
+        """The cheapest options that share no feature."""
+        efforts = found.efforts[:, kind]
+        ranked = np.argsort(efforts, kind="stable")[: np.isfinite(efforts).sum()].tolist()
+        names = {at: {self._fields[f].name for f in found.pairs[at] if f != NO_FIELD} for at in ranked}
+        chosen: list[int] = []
+        for at in ranked:
+            untouched = all(names[other].isdisjoint(preferred) for other in chosen)
+            wanted = not names[at].isdisjoint(preferred)
+            if all(names[at].isdisjoint(names[other]) for other in chosen[: MAX_OPTIONS - 1]):
+                if len(chosen) < MAX_OPTIONS:
+                    chosen.append(at)
+                elif untouched and wanted:
+                    chosen[-1] = at
+        return chosen
+
+    def _option(self, case: _Case, pair: Ints, landing: Ints, kind: int) -> tuple[Change, ...]:
+        """The changes, each with its range grown away from the case while every cell in it passes."""
+        axes = self._forest.axes
+        surface = harm_surface(self._forest.boxes, case.near, axes.offsets, self._policy.barred, *pair.tolist())
+        passing: Flags = surface <= case.allowance
+        far = [
+            case.moves.reach[axes.offsets[field] + cell] if kind == STURDY and field != NO_FIELD else cell
+            for field, cell in zip(pair, landing, strict=True)
+        ]
+        changes = []
+        for side, field in enumerate(pair[pair != NO_FIELD].tolist()):
+            name, offset, cell = self._fields[field].name, axes.offsets[field], landing[side]
+            to = float(case.moves.value[offset + cell])
+            if axes[field].is_category:
+                changes.append(Change(name, self._fields[field].label_of(to)))
+                continue
+            first, last = sorted((landing[1 - side], far[1 - side]))
+            line = np.all((passing.T if side else passing)[: axes[field].ordered, first : last + 1], axis=1)
+            up = bool(cell > case.cells[field])
+            ahead = line[cell:] if up else line[cell::-1]
+            length = len(ahead) if ahead.all() else int(ahead.argmin())
+            far[side] = cell + (length - 1) * (1 if up else -1)
+            end = None if length == len(ahead) else float(self._targets.nearest[1 - up, offset + far[side]])
+            changes.append(Change(name, to, to, end) if up else Change(name, to, end, to))
+        return tuple(changes)

@@ -1,0 +1,71 @@
+"""The check of a remedy as it will be printed. It shares nothing with the search: no cells, no internal form."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from decimal import Decimal
+from itertools import product
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.fields import Field
+from engine.policy import Policy
+from engine.results import Change, Remedy
+from engine.schema import Value
+
+FAR_BEYOND = 1e30
+
+
+def checked(remedy: Remedy, policy: Policy, facts: Mapping[str, Value], values: Floats) -> Remedy:
+    """Keep the options that obey the pack and that the native library approves at every printed value."""
+    if not remedy.options:
+        return remedy
+    position = {field.name: at for at, field in enumerate(policy.model.fields)}
+    rows, owners, rejected = [], [], set()
+    for number, option in enumerate(remedy.options):
+        columns = [position[change.feature] for change in option]
+        moves = [(policy.model.fields[at], change) for at, change in zip(columns, option, strict=True)]
+        if len(option) > remedy.max_changes or not all(
+            _obeys(field, facts[field.name], change) for field, change in moves
+        ):
+            rejected.add(number)
+        for corner in product(*(_printed(field, change) for field, change in moves)):
+            rows.append(values.copy())
+            rows[-1][columns] = corner
+            owners.append(number)
+    table = np.array(rows)
+    approved = policy.approves(table, policy.model.predict(table))
+    rejected.update(owner for owner, passed in zip(owners, approved, strict=True) if not passed)
+    if not rejected:
+        return remedy
+    kept = tuple(option for number, option in enumerate(remedy.options) if number not in rejected)
+    return replace(remedy, status=remedy.status if kept else "unknown", proved=False, options=kept)
+
+
+def _printed(field: Field, change: Change) -> set[float]:
+    if field.spec.is_category:
+        return {float(field.encode([change.to])[0])}
+    low = -FAR_BEYOND if change.low is None else change.low
+    high = FAR_BEYOND if change.high is None else change.high
+    return {float(change.to), low, high}
+
+
+def _obeys(field: Field, current: Value, change: Change) -> bool:
+    spec = field.spec
+    if not spec.is_changeable or current is None or current == change.to:
+        return False
+    if spec.is_category:
+        if change.to not in field.categories or spec.change == "any":
+            return change.to in field.categories
+        order = [field.canonical(label) for label in spec.better or []]
+        if current not in order or change.to not in order:
+            return False
+        return (order.index(change.to) < order.index(current)) == (spec.change == "up")
+    if not spec.is_quantity(current) or spec.change == ("down" if float(change.to) > float(current) else "up"):
+        return False
+    step, least, most = (Decimal(repr(number)) for number in (spec.step, spec.min, spec.max))
+    printed = [number for number in (change.low, change.to, change.high) if number is not None]
+    return printed == sorted(printed) and all(
+        spec.is_quantity(number) and Decimal(repr(number)) % step == 0 and least <= Decimal(repr(number)) <= most
+        for number in printed
+    )

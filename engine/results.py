@@ -1,0 +1,126 @@
+"""What the engine says about a decision: frozen values that can be stored and shown again without the model."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from engine.schema import Population, Value
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Why no letter may go out. `workflows.holds` words each cause, with its way out."""
+
+    cause: str
+    subjects: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The reference rows that the contributions are measured against."""
+
+    name: Population
+    rows: int
+    raw: float
+    digest: str
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """How a value stands out from the comparison rows.
+
+    `higher`: more than half of them have `bound` or less. `lower`: `bound` or more. `rare`: under a quarter
+    share the category.
+    """
+
+    side: Literal["higher", "lower", "rare"]
+    bound: float | None = None
+
+
+@dataclass(frozen=True)
+class Breach:
+    """The test of a knock-out rule that fired."""
+
+    test: Literal["above", "below", "among"]
+    limit: float | None = None
+
+
+@dataclass(frozen=True)
+class Reason:
+    code: str
+    lead: bool
+    feature: str
+    """The feature that the rule tested, or the group's most adverse one."""
+    breach: Breach | None = None
+    contrast: Contrast | None = None
+    contrast_withheld: bool = False
+    """The value stands out, but on the side that the pack says should help."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """A new value. A number holds from `low` to `high`, inclusive; None means without limit."""
+
+    feature: str
+    to: float | str
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Remedy:
+    status: Literal["found", "narrow", "impossible", "unknown"]
+    proved: bool
+    max_changes: int
+    options: tuple[tuple[Change, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Either `among`, or inclusive limits that no missing value or special code meets."""
+
+    feature: str
+    low: float | None = None
+    high: float | None = None
+    among: tuple[Value, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Anchor:
+    conditions: tuple[Condition, ...]
+    precision: float
+    lower_bound: float
+    coverage: float
+    met: bool
+    measured_on: Literal["real", "perturbed"]
+    real_rows: int
+    perturbed_rows: int
+    population: int
+    base_rate: float
+    perturbed_precision: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    model_version: str
+    facts: dict[str, Value]
+    outcome: Literal["approved", "declined"]
+    score: float
+    raw: float
+    cutoff: float
+    raw_cutoff: float
+    approve: Literal["below", "above"]
+    score_passed: bool
+    reference: Comparison
+    contributions: dict[str, float]
+    reasons: tuple[Reason, ...]
+    others_counted: bool
+    """The principal reasons leave a gap."""
+    remedy: Remedy | None
+    holds: tuple[Hold, ...]
+    method: str
+    """The engine's method and version, and the native library that checked it."""
+
+    @property
+    def adverse(self) -> float:
+        """The sign of a contribution that counts against the customer."""
+        return 1.0 if self.approve == "below" else -1.0
