@@ -9,7 +9,7 @@ from engine.arrays import Cells, Floats, Ints
 from engine.cache import Arrays, cached
 from engine.errors import InputError
 from engine.forest import Forest
-from engine.kernels.shapley import MAX_PLAYERS_ON_PATH, add_contributions, count_patterns
+from engine.kernels.shapley import MAX_PLAYERS_ON_PATH, add_contributions, add_pair_contributions, count_patterns
 
 BATCH = 4096
 
@@ -18,8 +18,7 @@ class Shapley:
     """Splits raw score minus the reference's mean among players, each of which is a set of fields."""
 
     def __init__(self, forest: Forest, player_of: Ints, reference: Cells) -> None:
-        if np.diff(forest.boxes.condition_start).max() >= MAX_PLAYERS_ON_PATH:
-            raise InputError(f"A path in the model tests {MAX_PLAYERS_ON_PATH} features or more. Limit its depth.")
+        _check_depth(forest)
         self._boxes = forest.boxes
         self._player_of = player_of
         self._rows = len(reference)
@@ -48,6 +47,22 @@ class Shapley:
             all_found.append(found[:used].copy())
             all_counts.append(counts[:used].copy())
         return {"start": start, "patterns": np.concatenate(all_found), "counts": np.concatenate(all_counts)}
+
+
+def between(forest: Forest, player_of: Ints, before: Cells, after: Cells) -> Floats:
+    """Split each row's raw score after, less its own before, among players. Rows by players."""
+    _check_depth(forest)
+    totals = np.zeros((len(before), player_of.max() + 1))
+    for first in range(0, len(before), BATCH):
+        rows = slice(first, first + BATCH)
+        columns = np.ascontiguousarray(np.concatenate([before[rows], after[rows]]).T)
+        add_pair_contributions(forest.boxes, player_of, columns, _weights(), totals[rows])
+    return totals
+
+
+def _check_depth(forest: Forest) -> None:
+    if np.diff(forest.boxes.condition_start).max() >= MAX_PLAYERS_ON_PATH:
+        raise InputError(f"A path in the model tests {MAX_PLAYERS_ON_PATH} features or more. Limit its depth.")
 
 
 @cache

@@ -1,27 +1,57 @@
-"""The decisions file: one row per decision, as the firm recorded it."""
+"""The decisions file: one row per decision or policy term, as the firm recorded it."""
 
 import datetime
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from pathlib import Path
+from typing import Any, get_args
 
 from engine.errors import InputError, suggestion
 from engine.files import read_file
-from engine.parsing import CellReader, text_of
-from engine.schema import PackSpec, Value
+from engine.money import rounded
+from engine.parsing import CellReader, flag_of, text_of
+from engine.schema import Notice, PackSpec, PremiumSpec, Value
 from engine.tables import Cell, read_table
 
 RECORDED_OUTCOMES = ("approved", "declined", "withdrawn")
 
 
 @dataclass(frozen=True)
-class Decision:
-    id: str
+class Term:
+    """A policy's details and billed premium from one date on."""
+
+    date: datetime.date
+    model_version: str | None
     facts: dict[str, Value]
+    premium: Decimal
+    adjustments: dict[str, Decimal] = field(default_factory=dict)
+    mid_term: bool = False
+    named_adjustments: dict[str, Decimal] = field(default_factory=dict)
+    """Those that a handler put on the record, by label."""
+
+
+@dataclass(frozen=True)
+class Applicant:
+    """Someone who gets a notice of their own, with no one else's credit score in it."""
+
     name: str | None = None
     address: tuple[str, ...] = ()
+    credit_score: float | None = None
+    credit_score_date: datetime.date | None = None
+    credit_score_factors: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Decision:
+    """For a policy, the details are those of its latest term."""
+
+    id: str
+    facts: dict[str, Value]
+    applicants: tuple[Applicant, ...] = (Applicant(),)
+    """The primary one first."""
     date: datetime.date | None = None
     model_version: str | None = None
     locale: str | None = None
@@ -29,9 +59,38 @@ class Decision:
     recorded_score: float | None = None
     recorded_outcome: str | None = None
     recorded_reasons: tuple[str, ...] = ()
-    credit_score: float | None = None
-    credit_score_date: datetime.date | None = None
-    credit_score_factors: tuple[str, ...] = ()
+    notice: str | None = None
+    new_terms: str | None = None
+    """What a counteroffer offers, or how an account changes."""
+    missing_items: tuple[str, ...] = ()
+    reply_by: datetime.date | None = None
+    renewals: float | None = None
+    notice_sent: datetime.date | None = None
+    """When another system sent a notice, giving `notice_reasons`."""
+    notice_reasons: tuple[str, ...] = ()
+    terms: tuple[Term, ...] = ()
+    """Oldest first."""
+    compared: tuple[int, ...] = ()
+    """The places in `terms` of the earlier term, if there is one, and of the term to explain."""
+
+    @property
+    def name(self) -> str | None:
+        return self.applicants[0].name
+
+    def compared_terms(self) -> tuple[Term, ...]:
+        return tuple(self.terms[at] for at in self.compared)
+
+    def comparing(self, spec: PackSpec, since: datetime.date | None, until: datetime.date | None) -> "Decision":
+        """The same policy, explained from and to the terms that start on these dates."""
+        dates = [term.date for term in self.terms]
+        if not isinstance(spec, PremiumSpec):
+            raise InputError("Only a premium pack has terms to compare. Leave the dates out.")
+        if unknown := {since, until} - {None, *dates}:
+            raise InputError(f"{self.id} has no term from {unknown.pop()}. Choose from {', '.join(map(str, dates))}.")
+        later = dates.index(until or dates[-1])
+        if since and since >= dates[later]:
+            raise InputError(f"{self.id}: {since} is not before {dates[later]}. Give the earlier term first.")
+        return replace(self, compared=(dates.index(since), later) if since else _compared(spec, self.terms, later))
 
 
 @dataclass(frozen=True)
@@ -40,57 +99,144 @@ class BadRow:
     problem: str
 
 
-COLUMNS = tuple(name for name in Decision.__dataclass_fields__ if name != "facts")
+_SHARED = ("id", "credit_score", "renewals")
+_DERIVED = ("facts", "applicants", "terms", "compared")
+_OWN_COLUMNS = tuple(name for name in Decision.__dataclass_fields__ if name not in _DERIVED)
+_APPLICANT_PREFIXES = ("", "joint_", "joint2_", "joint3_")
+_APPLICANT_COLUMNS = {
+    prefix + name: (prefix, name) for prefix in _APPLICANT_PREFIXES for name in Applicant.__dataclass_fields__
+}
 
 
 def read_decisions(
     path: Path, spec: PackSpec, fields_of: Callable[[str | None], Collection[str]]
 ) -> list[Decision | BadRow]:
     """One entry per id, in the file's order. `fields_of` names the columns that a model version needs."""
-    wanted = {name: spec.columns.get(name, name) for name in (*COLUMNS, *spec.features)}
+    billing = ["premium", "mid_term", *spec.premium.adjustments] if spec.kind == "premium" else []
+    # A model may well take "credit_score"; any other name of ours that a feature has is the feature's alone.
+    ours = [name for name in (*_OWN_COLUMNS, *_APPLICANT_COLUMNS) if name not in spec.features or name in _SHARED]
+    wanted = {name: spec.columns.get(name, name) for name in (*ours, *billing, *spec.features)}
     table = read_table(read_file(path), str(path), wanted, spec.input.encoding)
     table.require(["id"])
+    if not table.rows:
+        raise InputError(f"{path}: there are no rows under the header. Add one row per decision.")
     numbers = [name for name, feature in spec.features.items() if not feature.is_category]
-    cells = CellReader(table, spec.input, [*numbers, "recorded_score"])
-    parsers: dict[str, Callable[[Cell], object]] = {
-        "id": _id_of,
-        "address": lambda cell: _parts(cell, r"[\r\n]"),
-        "date": cells.date,
-        "model_version": lambda cell: _choice(text_of(cell), [model.version for model in spec.models]),
-        "recorded_score": cells.number,
-        "recorded_outcome": lambda cell: _choice((text_of(cell) or "").casefold(), RECORDED_OUTCOMES),
-        "recorded_reasons": lambda cell: _parts(cell, r"[\r\n;]"),
-        "credit_score": cells.number,
-        "credit_score_date": cells.date,
-        "credit_score_factors": lambda cell: _parts(cell, r"[\r\n;]"),
+    cells = CellReader(table, spec.input, [*numbers, *billing, "recorded_score"])
+    parsers = _parsers(spec, cells)
+    details = {
+        name: cells.read(name, parsers.get(_APPLICANT_COLUMNS.get(name, ("", name))[1], text_of))
+        for name in ours
+        if name in table.positions
     }
-    details = {name: cells.read(name, parsers.get(name, text_of)) for name in COLUMNS if name in table.positions}
     facts = cells.features(spec.features)
+    bills = _Bills(spec, cells) if spec.kind == "premium" else None
+
+    def decision_in(row: int) -> Decision:
+        given: dict[str, Any] = {}
+        people: dict[str, dict[str, Any]] = {"": {}}
+        for name, column in details.items():
+            if name not in _APPLICANT_COLUMNS:
+                given[name] = column[row]
+            elif column[row] not in (None, ()):
+                prefix, detail = _APPLICANT_COLUMNS[name]
+                people.setdefault(prefix, {})[detail] = column[row]
+        applicants = tuple(Applicant(**person) for person in people.values())
+        return Decision(facts={name: column[row] for name, column in facts.items()}, applicants=applicants, **given)
 
     rows_of: dict[object, list[int]] = defaultdict(list)
     for row, identifier in enumerate(details["id"]):
         rows_of[identifier or row].append(row)
     entries: list[Decision | BadRow] = []
-    for row, *repeats in rows_of.values():
-        identifier = str(details["id"][row] or "")
-        if repeats:
-            entries.append(
-                BadRow(
-                    identifier,
-                    f"{table.locate(repeats[0], 'id')}: the id “{identifier}” is also in row "
-                    f"{table.row_numbers[row]}. Keep one row per id.",
-                )
-            )
-        elif row in cells.problems:
-            entries.append(BadRow(identifier, cells.problems[row]))
+    for rows in rows_of.values():
+        identifier = str(details["id"][rows[0]] or "")
+        problem = next((cells.problems[row] for row in rows if row in cells.problems), None)
+        if problem := problem or _repeat(cells, rows, details["date"] if bills else None):
+            entries.append(BadRow(identifier, problem))
         else:
-            given = {name: column[row] for name, column in details.items()}
-            entries.append(Decision(facts={name: column[row] for name, column in facts.items()}, **given))  # type: ignore[arg-type]
-    for version in {entry.model_version for entry in entries if isinstance(entry, Decision)}:
+            entries.append(bills.policy(rows, list(map(decision_in, rows))) if bills else decision_in(rows[0]))
+    good = [entry for entry in entries if isinstance(entry, Decision)]
+    for version in dict.fromkeys(part.model_version for entry in good for part in entry.terms or (entry,)):
         table.require(fields_of(version))
-    if not entries:
-        raise InputError(f"{path}: there are no rows under the header. Add one row per decision.")
     return entries
+
+
+def _parsers(spec: PackSpec, cells: CellReader) -> dict[str, Callable[[Cell], object]]:
+    def date(cell: Cell) -> datetime.date | None:
+        if spec.kind == "premium" and not text_of(cell):
+            raise ValueError("the date is empty. Give the day on which the term starts.")
+        return cells.date(cell)
+
+    return {
+        "id": _id_of,
+        "address": lambda cell: _parts(cell, r"[\r\n]"),
+        "date": date,
+        "model_version": lambda cell: _choice(text_of(cell), [model.version for model in spec.models]),
+        "recorded_score": cells.number,
+        "recorded_outcome": lambda cell: _choice((text_of(cell) or "").casefold(), RECORDED_OUTCOMES),
+        "recorded_reasons": _list_of,
+        "notice": lambda cell: _choice((text_of(cell) or "").casefold(), get_args(Notice)),
+        "missing_items": _list_of,
+        "reply_by": cells.date,
+        "renewals": cells.number,
+        "notice_sent": cells.date,
+        "notice_reasons": _list_of,
+        "credit_score": cells.number,
+        "credit_score_date": cells.date,
+        "credit_score_factors": _list_of,
+    }
+
+
+def _repeat(cells: CellReader, rows: Sequence[int], dates: Sequence[object] | None) -> str | None:
+    """A problem if two of an id's rows cannot be told apart. A policy has one row per date."""
+    first_with: dict[object, int] = {}
+    for row in rows:
+        first = first_with.setdefault(dates[row] if dates else None, row)
+        if first != row:
+            what = "id and date" if dates else "id"
+            other = cells.table.row_numbers[first]
+            return f"{cells.table.locate(row, 'id')}: the same {what} is also in row {other}. Keep one row per {what}."
+    return None
+
+
+class _Bills:
+    """The columns that only a premium pack's file has."""
+
+    def __init__(self, spec: PremiumSpec, cells: CellReader) -> None:
+        versions = ["model_version"] if len(spec.models) > 1 else []
+        cells.table.require(["date", "premium", *versions, *spec.premium.adjustments])
+        self._spec = spec
+
+        def premium(cell: Cell) -> Decimal:
+            amount = cells.money(cell)
+            if amount is None or amount < 0:
+                raise ValueError("the premium is empty or below zero. Give the amount that was billed.")
+            return amount
+
+        self._premiums = cells.read("premium", premium)
+        self._mid_term = cells.read("mid_term", flag_of)
+        self._adjustments = {name: cells.read(name, cells.money) for name in spec.premium.adjustments}
+
+    def policy(self, rows: Sequence[int], decisions: Sequence[Decision]) -> Decision:
+        terms = sorted(map(self._term, rows, decisions), key=lambda term: term.date)
+        latest = next(decision for decision in decisions if decision.date == terms[-1].date)
+        return replace(latest, terms=tuple(terms), compared=_compared(self._spec, terms, len(terms) - 1))
+
+    def _term(self, row: int, decision: Decision) -> Term:
+        assert decision.date is not None
+        currency = self._spec.currency
+        adjustments = {name: rounded(column[row] or 0, currency) for name, column in self._adjustments.items()}
+        premium = rounded(self._premiums[row] or 0, currency)
+        mid_term = bool(self._mid_term[row])
+        return Term(decision.date, decision.model_version, decision.facts, premium, adjustments, mid_term)
+
+
+def _compared(spec: PremiumSpec, terms: Sequence[Term], later: int) -> tuple[int, ...]:
+    """The term before, but for a renewal that is compared with the price first offered for the last term."""
+    earlier = later - 1
+    if spec.premium.previous == "offered" and not terms[later].mid_term:
+        while earlier > 0 and terms[earlier].mid_term:
+            earlier -= 1
+    return (earlier, later) if later else (later,)
 
 
 def _id_of(cell: Cell) -> str:
@@ -98,6 +244,10 @@ def _id_of(cell: Cell) -> str:
     if identifier is None:
         raise ValueError("the id is empty. Give each row an id of its own.")
     return identifier
+
+
+def _list_of(cell: Cell) -> tuple[str, ...]:
+    return _parts(cell, r"[\r\n;]")
 
 
 def _parts(cell: Cell, separator: str) -> tuple[str, ...]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,14 +19,14 @@ from engine.reasons import NEGLIGIBLE, Spread, select_reasons
 from engine.remedy import RemedySearch
 from engine.remedy_check import checked
 from engine.results import Anchor, Breach, Comparison, Explanation, Hold, Reason
-from engine.schema import PackSpec
+from engine.schema import DecisionSpec
 
 if TYPE_CHECKING:
     from engine.anchor import AnchorSearch
 
 
 class Explainer:
-    def __init__(self, spec: PackSpec, policy: Policy) -> None:
+    def __init__(self, spec: DecisionSpec, policy: Policy) -> None:
         self._spec = spec
         self.policy = policy
         self._model = model = policy.model
@@ -40,7 +39,7 @@ class Explainer:
         for at, field in enumerate(model.fields[: len(model.native.inputs)]):
             self._members.setdefault(spec.reason_of(field.name), []).append(at)
         self._protected = [at for at, field in enumerate(model.fields) if field.spec.protected]
-        self._method = f"interventional TreeSHAP; contestable {version('contestable')}; {model.native.library}"
+        self._method = f"interventional TreeSHAP; {model.checked_by}"
 
     def explain(self, decisions: Sequence[Decision]) -> list[Explanation]:
         model, policy = self._model, self.policy
@@ -158,9 +157,7 @@ class Explainer:
 
     def _model_holds(self, explanation: Explanation, cells: Cells, harms: Floats, verified: bool) -> Iterator[Hold]:
         fields = self._model.fields
-        for field in fields:
-            if field.categories and field.is_unknown(value := explanation.facts[field.name]):
-                yield Hold("unknown-category", (field.name, str(value)))
+        yield from self._model.unknown_categories(explanation.facts)
         if not verified:
             yield Hold("check-failed")
         if explanation.outcome == "approved":

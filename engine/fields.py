@@ -12,7 +12,7 @@ from engine.arrays import Floats
 from engine.errors import InputError, suggestion
 from engine.formats import NativeModel
 from engine.parsing import MISSING_MARKS, category_key
-from engine.schema import FeatureSpec, PackSpec, Value
+from engine.schema import FeatureSpec, PackSpec, Value, rules_of
 
 Category = str | float
 
@@ -77,7 +77,7 @@ def field_names(spec: PackSpec, native: NativeModel, place: str) -> list[str]:
         names += matches
     if problems:
         raise InputError("\n".join(f"{place}: {problem}" for problem in problems))
-    return list(dict.fromkeys([*names, *(rule.feature for rule in spec.rules)]))
+    return list(dict.fromkeys([*names, *(rule.feature for rule in rules_of(spec))]))
 
 
 def bind_fields(
@@ -92,7 +92,7 @@ def bind_fields(
         categories: dict[Category, float] = {}
         if feature.is_category:
             seen = sorted({str(value) for value in reference[name] if category_key(value or "") not in MISSING_MARKS})
-            barred = [label for rule in spec.rules if rule.feature == name for label in rule.among or []]
+            barred = [label for rule in rules_of(spec) if rule.feature == name for label in rule.among or []]
             if position >= len(native.inputs):
                 categories = _numbered(
                     feature.categories or {category_key(label): label for label in [*barred, *seen]}.values()
@@ -148,7 +148,9 @@ def _numbers_as_categories(name: str, seen: Iterable[str | int], place: str) -> 
 
 def _check_categories_named(field: Field, spec: PackSpec, place: str) -> None:
     named = {
-        f"rules.{number}.among": rule.among for number, rule in enumerate(spec.rules, 1) if rule.feature == field.name
+        f"rules.{number}.among": rule.among
+        for number, rule in enumerate(rules_of(spec), 1)
+        if rule.feature == field.name
     }
     if isinstance(field.spec.better, list):
         named[f"features.{field.name}.better"] = field.spec.better

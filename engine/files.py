@@ -2,9 +2,18 @@
 
 import os
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from engine.errors import InputError
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's content, and its name for messages."""
+
+    content: bytes
+    place: str
 
 
 def read_file(path: Path) -> bytes:

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from engine.decisions import Decision
 from engine.results import Explanation, Hold
-from engine.schema import PackSpec
+from engine.schema import DecisionSpec
 
 SINGLE_PRECISION = 1e-6
 COARSEST_ROUNDING = 0.005
@@ -28,7 +28,7 @@ def reproduces(recorded: float, score: float) -> bool:
     return abs(recorded - score) <= min(last_place / 2, COARSEST_ROUNDING * scale) + SINGLE_PRECISION * scale
 
 
-def record_holds(spec: PackSpec, decision: Decision, explanation: Explanation) -> Iterator[Hold]:
+def record_holds(spec: DecisionSpec, decision: Decision, explanation: Explanation) -> Iterator[Hold]:
     """Doubts that this is the decision that was really made."""
     if decision.recorded_outcome is None and not spec.final:
         yield Hold("unconfirmed")

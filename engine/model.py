@@ -1,10 +1,8 @@
-"""One model version: its native scorer, its internal form, and its reference rows, checked against each other."""
+"""One model: its native scorer, its internal form, and its reference rows, checked against each other."""
 
-import csv
-import io
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from importlib.metadata import version
 
 import numpy as np
 
@@ -13,42 +11,33 @@ from engine.axes import Axis
 from engine.cache import Arrays, cached
 from engine.errors import InputError
 from engine.fields import Field, bind_fields, field_names
+from engine.files import Source
 from engine.forest import Forest
 from engine.formats import NativeModel
 from engine.knockouts import Knockout, bind_rules
-from engine.parsing import CellReader
 from engine.probes import probe_rows
-from engine.schema import PackSpec, Value
-from engine.tables import read_table
+from engine.reference import Reference
+from engine.results import Hold
+from engine.schema import PackSpec, Value, rules_of
 
 TOLERANCE = 1e-9
 MAX_UNKNOWN_SHARE = 0.05
 STORED_PROBES = 2000
 
 
-@dataclass(frozen=True)
-class Source:
-    """A file's content, and its name for messages."""
-
-    content: bytes
-    place: str
-
-
 class Model:
     def __init__(
-        self, spec: PackSpec, pack_place: str, model: Source, reference: Source, stored: Arrays | None = None
+        self, spec: PackSpec, pack_place: str, model: Source, reference: Reference, stored: Arrays | None = None
     ) -> None:
         """`stored` is an earlier `stored_form`, which is then used instead of reading the trees again."""
         self.source = model
         self.native = _open_native(model)
-        columns = _read_reference(spec, field_names(spec, self.native, pack_place), reference)
+        columns = reference.select(field_names(spec, self.native, pack_place))
         self.fields = bind_fields(spec, self.native, columns, pack_place)
-        self.knockouts = bind_rules(spec.rules, self.fields, pack_place)
+        self.knockouts = bind_rules(rules_of(spec), self.fields, pack_place)
         self._check_categories_known(columns, reference.place)
-        values = np.column_stack([field.encode(columns[field.name]) for field in self.fields]) + 0.0
-        self.reference: Floats = values[np.lexsort(values.T)]
-        """In an order of its own, so that no result depends on the file's."""
-        layout = repr([(field.categories, list(field.spec.special)) for field in self.fields]) + repr(spec.rules)
+        self.reference = in_own_order([field.encode(columns[field.name]) for field in self.fields])
+        layout = repr([(field.categories, list(field.spec.special)) for field in self.fields]) + repr(rules_of(spec))
         form = stored or cached([model.content, self.native.library, layout, self.reference], self._build_form)
         self.forest = Forest.from_arrays(form)
         self.reference_scores: Floats = form["reference_scores"]
@@ -58,6 +47,15 @@ class Model:
     @cached_property
     def reference_cells(self) -> Cells:
         return self.forest.axes.locate(self.reference)
+
+    @cached_property
+    def checked_by(self) -> str:
+        return f"contestable {version('contestable')}; {self.native.library}"
+
+    def unknown_categories(self, facts: Mapping[str, Value]) -> Iterator[Hold]:
+        for field in self.fields:
+            if field.categories and field.is_unknown(facts[field.name]):
+                yield Hold("unknown-category", (field.name, str(facts[field.name])))
 
     def encode(self, facts: Sequence[Mapping[str, Value]]) -> Floats:
         return np.column_stack([field.encode([row[field.name] for row in facts]) for field in self.fields])
@@ -77,16 +75,6 @@ class Model:
         probes = probes[:: -(-len(probes) // STORED_PROBES)]
         checks = {"probe_rows": probes, "probe_scores": self.predict(probes)}
         return self.forest.to_arrays() | checks | {"reference_scores": self.reference_scores}
-
-    def reference_csv(self) -> bytes:
-        """The reference reduced to the model's fields, so without identifiers."""
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(field.name for field in self.fields)
-        for row in self.reference.tolist():
-            values = (field.decode(number) for field, number in zip(self.fields, row, strict=True))
-            writer.writerow("null" if value is None else value for value in values)
-        return text.getvalue().encode("utf-8-sig")
 
     def _build_form(self) -> Arrays:
         try:
@@ -116,6 +104,13 @@ class Model:
                 )
 
 
+def in_own_order(columns: Sequence[Floats]) -> Floats:
+    """Rows sorted by their values, so that no result depends on a file's order."""
+    values = np.column_stack(columns) + 0.0
+    rows: Floats = values[np.lexsort(values.T)]
+    return rows
+
+
 def _open_native(model: Source) -> NativeModel:
     if model.content.startswith(b"\x80"):
         raise InputError(
@@ -127,21 +122,6 @@ def _open_native(model: Source) -> NativeModel:
     from engine.formats.lightgbm_text import LightGBMText
 
     return LightGBMText(model.content, model.place)
-
-
-def _read_reference(spec: PackSpec, names: list[str], source: Source) -> dict[str, list[Value]]:
-    table = read_table(
-        source.content, source.place, {name: spec.columns.get(name, name) for name in names}, spec.input.encoding
-    )
-    table.require(names)
-    features = {name: spec.features[name] for name in names}
-    cells = CellReader(table, spec.input, (name for name in names if not features[name].is_category))
-    columns = cells.features(features)
-    if cells.problems:
-        raise InputError("\n".join(cells.problems[row] for row in sorted(cells.problems)[:10]))
-    if not table.rows:
-        raise InputError(f"{source.place}: there are no rows under the header. Add past applicants.")
-    return columns
 
 
 def _axis(position: int, field: Field, native: NativeModel, knockouts: Sequence[Knockout]) -> Axis:

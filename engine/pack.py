@@ -1,86 +1,112 @@
-"""A pack, from its folder or from the copy that a workspace keeps."""
+"""A pack with its models loaded: the way into the engine."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from engine.cache import pack_arrays, unpack_arrays
 from engine.decisions import BadRow, Decision, read_decisions
-from engine.errors import InputError
 from engine.explainer import Explainer
-from engine.files import read_file
-from engine.model import Model, Source
+from engine.model import Model
+from engine.pack_files import MANIFEST, PackFiles
 from engine.policy import Policy
-from engine.results import Explanation
-from engine.schema import InputSpec, ModelSpec, PackSpec, parse_pack
+from engine.premium.tariff import Tariff
+from engine.premium.walk import walk
+from engine.reference import Reference
+from engine.results import Finding
+from engine.schema import DecisionSpec, ModelSpec, PremiumSpec, TariffSpec
 
-MANIFEST = "pack.toml"
+V = TypeVar("V", ModelSpec, TariffSpec)
 
 
 class Pack:
-    """Model versions load when first needed."""
+    """Model versions load when first needed. Where no version is named, it is the one listed last."""
 
-    def __init__(self, manifest: Source, load: Callable[[PackSpec, ModelSpec], Model]) -> None:
-        self.spec = parse_pack(manifest.content, manifest.place)
-        self._manifest = manifest
-        self._load = load
+    def __init__(self, files: PackFiles) -> None:
+        self.files = files
+        self.spec = files.spec
         self._explainers: dict[str, Explainer] = {}
+        self._tariffs: dict[str, Tariff] = {}
+        self._models: dict[tuple[str, str], Model] = {}
+        self._references: dict[str, Reference] = {}
 
     @classmethod
     def open(cls, path: Path) -> "Pack":
-        folder = path.parent if path.name == MANIFEST else path
-        if not (folder / MANIFEST).is_file():
-            raise InputError(f"{folder}: there is no {MANIFEST} here. Name the folder that holds the pack.")
+        return cls(PackFiles.open(path))
 
-        def source(name: str) -> Source:
-            return Source(read_file(folder / name), str(folder / name))
-
-        manifest = source(MANIFEST)
-        return cls(
-            manifest, lambda spec, entry: Model(spec, manifest.place, source(entry.file), source(entry.reference))
-        )
-
-    @classmethod
-    def restore(cls, files: Mapping[str, bytes]) -> "Pack":
-        """The pack that `snapshot` gave these files for; it has only that one version."""
-
-        def source(name: str) -> Source:
-            return Source(files[name], f"the workspace's copy of the {name}")
-
-        def load(spec: PackSpec, entry: ModelSpec) -> Model:
-            as_written = spec.model_copy(update={"columns": {}, "input": InputSpec(decimal="point")})
-            return Model(
-                as_written, source(MANIFEST).place, source("model"), source("reference"), unpack_arrays(files["form"])
-            )
-
-        return cls(source(MANIFEST), load)
-
-    def snapshot(self, version: str) -> dict[str, bytes]:
-        """All that is needed to show one version's decisions again, with no identifiers of past applicants."""
-        model = self.explainer(version).policy.model
-        return {
-            MANIFEST: self._manifest.content,
-            "model": model.source.content,
-            "reference": model.reference_csv(),
-            "form": pack_arrays(model.stored_form()),
-        }
+    def snapshot(self) -> dict[str, bytes]:
+        """All that is needed to show its decisions again, with no identifiers of past applicants."""
+        for entry in self.spec.models:
+            self.features_of(entry.version)
+        files = {MANIFEST: self.files.manifest.content, **self.files.assets}
+        files |= {name: reference.stored() for name, reference in self._references.items()}
+        for (file, reference), model in self._models.items():
+            files |= {file: model.source.content, _form_name(file, reference): pack_arrays(model.stored_form())}
+        return files
 
     def explainer(self, version: str | None = None) -> Explainer:
-        """By default, that of the version listed last."""
-        entry = next(entry for entry in reversed(self.spec.models) if version in (None, entry.version))
+        assert isinstance(self.spec, DecisionSpec)
+        entry = _entry(self.spec.models, version)
         if entry.version not in self._explainers:
-            policy = Policy(self._load(self.spec, entry), entry, self._manifest.place)
+            policy = Policy(self._model(entry.file, entry.reference), entry, self.files.manifest.place)
             self._explainers[entry.version] = Explainer(self.spec, policy)
         return self._explainers[entry.version]
 
-    def read_decisions(self, path: Path) -> list[Decision | BadRow]:
-        return read_decisions(
-            path, self.spec, lambda version: [field.name for field in self.explainer(version).policy.model.fields]
-        )
+    def tariff(self, version: str | None = None) -> Tariff:
+        assert isinstance(self.spec, PremiumSpec)
+        entry = _entry(self.spec.models, version)
+        if entry.version not in self._tariffs:
+            reference = self._reference(entry.reference)
+            self._tariffs[entry.version] = Tariff(
+                self.spec, entry, reference, lambda file: self._model(file, entry.reference)
+            )
+        return self._tariffs[entry.version]
 
-    def explain(self, decisions: Sequence[Decision]) -> list[Explanation]:
-        """Each decision by the version that made it."""
-        explained: dict[int, Explanation] = {}
-        for version in dict.fromkeys(decision.model_version for decision in decisions):
-            rows = [row for row, decision in enumerate(decisions) if decision.model_version == version]
-            explained.update(zip(rows, self.explainer(version).explain([decisions[row] for row in rows]), strict=True))
-        return [explained[row] for row in range(len(decisions))]
+    def features_of(self, version: str | None) -> list[str]:
+        if self.spec.kind == "premium":
+            return self.tariff(version).features
+        return [field.name for field in self.explainer(version).policy.model.fields]
+
+    def read_decisions(self, path: Path) -> list[Decision | BadRow]:
+        return read_decisions(path, self.spec, self.features_of)
+
+    def explain(self, decisions: Sequence[Decision]) -> list[Finding]:
+        """Each decision by the version that made it; each premium from the term that it is compared with."""
+        batches: dict[Hashable, list[int]] = defaultdict(list)
+        for row, decision in enumerate(decisions):
+            versions = tuple(term.model_version for term in decision.compared_terms())
+            batches[versions or decision.model_version].append(row)
+        findings: dict[int, Finding] = {}
+        for rows in batches.values():
+            findings.update(zip(rows, self._explain_alike([decisions[row] for row in rows]), strict=True))
+        return [findings[row] for row in range(len(decisions))]
+
+    def _explain_alike(self, decisions: Sequence[Decision]) -> Sequence[Finding]:
+        if self.spec.kind == "decision":
+            return self.explainer(decisions[0].model_version).explain(decisions)
+        terms = [decision.compared_terms() for decision in decisions]
+        return walk(self.spec, [self.tariff(term.model_version) for term in terms[0]], terms)
+
+    def _reference(self, name: str) -> Reference:
+        if name not in self._references:
+            source = self.files.source(name)
+            restored = self.files.is_snapshot
+            self._references[name] = Reference.restore(source) if restored else Reference.read(self.spec, source)
+        return self._references[name]
+
+    def _model(self, file: str, reference: str) -> Model:
+        if (file, reference) not in self._models:
+            files = self.files
+            stored = unpack_arrays(files.source(_form_name(file, reference)).content) if files.is_snapshot else None
+            model = Model(self.spec, files.manifest.place, files.source(file), self._reference(reference), stored)
+            self._models[file, reference] = model
+        return self._models[file, reference]
+
+
+def _form_name(file: str, reference: str) -> str:
+    return f"internal form of {file} with {reference}"
+
+
+def _entry(entries: Sequence[V], version: str | None) -> V:
+    return next(entry for entry in reversed(entries) if version in (None, entry.version))

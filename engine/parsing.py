@@ -17,6 +17,8 @@ from engine.tables import Cell, Percentage, Table
 T = TypeVar("T")
 
 MISSING_MARKS = frozenset({"", "na", "n/a", "nan", "null"})
+MAX_MONEY = 1e15
+YES, NO = frozenset({"yes", "y", "true", "1.0"}), frozenset({"no", "n", "false", "0.0", "none"})
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DECORATION = re.compile(r"^(?:[A-Z]{0,2}[$€£¥])\s*|\s*[$€£¥%]$")
 _NOTATIONS = {
@@ -78,6 +80,12 @@ class CellReader:
     def percent(self, cell: Cell) -> float | None:
         return self.number(cell, in_percent=True)
 
+    def money(self, cell: Cell) -> Decimal | None:
+        number = self.number(cell)
+        if number is not None and abs(number) > MAX_MONEY:
+            raise ValueError(f"“{cell}” is too large for an amount of money. Correct it.")
+        return None if number is None else Decimal(repr(number))
+
     def date(self, cell: Cell) -> date | None:
         if isinstance(cell, date):
             return cell.date() if isinstance(cell, datetime) else cell
@@ -95,6 +103,14 @@ def category_key(label: Value) -> str:
     """What is left of a category once letter case, spacing and a number's spelling are set aside."""
     text = " ".join(str(label).split()).casefold()
     return repr(float(text)) if _PLAIN.fullmatch(text) else text
+
+
+def flag_of(cell: Cell) -> bool:
+    """An empty cell means no."""
+    key = category_key(text_of(cell))
+    if key not in YES | NO:
+        raise ValueError(f"“{cell}” is neither yes nor no. Write one of them.")
+    return key in YES
 
 
 def parse_date(text: str, order: str | None = None) -> date:

@@ -66,9 +66,9 @@ class Spread:
         # "Most" has to be true of all the rows, those without a value too.
         half = len(self._column) / 2
         if number > high and np.searchsorted(quantities, high, side="right") > half:
-            return Contrast("higher", high), self._field.spec.better == "higher"
+            return Contrast("higher", high, bool(high == quantities[0])), self._field.spec.better == "higher"
         if number < low and len(quantities) - np.searchsorted(quantities, low) > half:
-            return Contrast("lower", low), self._field.spec.better == "lower"
+            return Contrast("lower", low, bool(low == quantities[-1])), self._field.spec.better == "lower"
         return None, False
 
     def _of_category(self, code: float) -> tuple[Contrast | None, bool]:

@@ -1,6 +1,8 @@
 """What the engine says about a decision: frozen values that can be stored and shown again without the model."""
 
+import datetime
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Literal
 
 from engine.schema import Population, Value
@@ -34,6 +36,8 @@ class Contrast:
 
     side: Literal["higher", "lower", "rare"]
     bound: float | None = None
+    exact: bool = False
+    """None of them lies beyond `bound`, so most have just that."""
 
 
 @dataclass(frozen=True)
@@ -124,3 +128,64 @@ class Explanation:
     def adverse(self) -> float:
         """The sign of a contribution that counts against the customer."""
         return 1.0 if self.approve == "below" else -1.0
+
+
+@dataclass(frozen=True)
+class PricedTerm:
+    date: datetime.date
+    model_version: str
+    facts: dict[str, Value]
+    premium: Decimal
+    """As billed."""
+    price: Decimal
+    """By its own version's tariff, before billed adjustments."""
+    gap: Decimal
+    """What was billed beyond the price and the adjustments."""
+    mid_term: bool
+
+
+@dataclass(frozen=True)
+class Line:
+    """One step of a premium walk. `code` is a reason, an adjustment, or one of the codes below."""
+
+    kind: Literal["rates", "details", "adjustment", "unexplained"]
+    code: str
+    amount: Decimal
+    features: tuple[str, ...] = ()
+    """Those behind a `details` line, the one that did most first."""
+    by_person: bool = False
+    """A handler named this adjustment, and `code` is their label for it."""
+
+
+GENERAL, OTHER_RATES, MINIMUM, UNEXPLAINED = "general", "other-rates", "minimum-premium", "unexplained"
+
+
+@dataclass(frozen=True)
+class Saving:
+    feature: str
+    to: float | str
+    amount: Decimal
+    """Off the tariff price, before billed adjustments."""
+
+
+@dataclass(frozen=True)
+class Walk:
+    """From one term's premium to another's or, with no `earlier`, from the reference's typical price."""
+
+    earlier: PricedTerm | None
+    later: PricedTerm
+    start: Decimal
+    lines: tuple[Line, ...]
+    leads: tuple[Line, ...]
+    opposing: Line | None
+    savings: tuple[Saving, ...]
+    tenure_raised: bool
+    holds: tuple[Hold, ...]
+    method: str
+
+    @property
+    def change(self) -> Decimal:
+        return self.later.premium - self.start
+
+
+Finding = Explanation | Walk

@@ -1,12 +1,8 @@
-"""The contents of `pack.toml`."""
+"""The contents of `pack.toml`. `engine.manifest` reads it."""
 
-import tomllib
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StringConstraints, ValidationError, model_validator
-
-from engine.errors import InputError, suggestion
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StringConstraints, model_validator
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Label = Text | dict[str, Text]
@@ -15,8 +11,10 @@ Label = Text | dict[str, Text]
 Value = float | str | None
 """A quantity, a special code or a category; None when missing."""
 
+Positive = Annotated[FiniteFloat, Field(gt=0)]
 Lines = Annotated[list[Text], Field(min_length=1)]
 Unit = Literal["money", "percent", "count", "months", "years", "number", "category"]
+Notice = Literal["decline", "account-change", "counteroffer", "incomplete"]
 Population = Literal["just-approved", "approved", "all"]
 
 
@@ -36,6 +34,8 @@ class Bureau(Party):
     phone: Text
     uses_score: bool
     score_range: tuple[int, int] | None = None
+    factors: dict[str, Label] = {}
+    """Wording for the codes in `credit_score_factors`."""
 
 
 class ModelSpec(Section):
@@ -46,17 +46,79 @@ class ModelSpec(Section):
     cutoff: FiniteFloat
 
 
+class CoverSpec(Section):
+    name: Text
+    files: Lines
+    """Models whose outputs multiply, such as frequency and severity."""
+    exposure: str | None = None
+    taken: str | None = None
+    """A feature that says whether the customer has this cover."""
+
+
+class TariffSpec(Section):
+    """The price is the loading times the sum of the covers, or the minimum if that is more."""
+
+    version: Text
+    reference: Text
+    file: Text | None = None
+    files: Lines | None = None
+    covers: Annotated[list[CoverSpec], Field(min_length=1)] | None = None
+    exposure: str | None = None
+    loading: Positive = 1.0
+    minimum: Annotated[FiniteFloat, Field(ge=0)] = 0.0
+
+    @property
+    def all_covers(self) -> list[CoverSpec]:
+        covers = self.covers or [CoverSpec(name="policy", files=self.files or [str(self.file)])]
+        return [cover.model_copy(update={"exposure": cover.exposure or self.exposure}) for cover in covers]
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if [self.file, self.files, self.covers].count(None) != 2:
+            raise ValueError("give exactly one of `file`, `files` and [[models.covers]]")
+        if len({cover.name for cover in self.all_covers}) < len(self.all_covers):
+            raise ValueError("give each cover a name of its own")
+        return self
+
+
+class BillingSpec(Section):
+    adjustments: dict[str, Label] = {}
+    tolerance: Annotated[FiniteFloat, Field(ge=0, le=0.1)] = 0.01
+    previous: Literal["offered", "paid", "annualised"] | None = None
+    renews_automatically: bool | None = None
+
+
 class ExplainSpec(Section):
     compare_with: Population = "just-approved"
     max_changes: Literal[1, 2] = 2
 
 
 class LetterSpec(Section):
+    notice: Notice = "decline"
     product: Label | None = None
     amount: str | None = None
     contact: Label | None = None
     review_days: Annotated[int, Field(gt=0, le=365)] | None = None
     remedies: bool = True
+    note: Label | None = None
+    """A sentence of the firm's own, after the decision."""
+    paper: Literal["us-letter", "a4-din", "a4-uk", "a4-dl"] | None = None
+    address_shift: tuple[FiniteFloat, FiniteFloat] = (0.0, 0.0)
+    """Millimetres right and down."""
+    logo: Text | None = None
+    colour: Annotated[str, StringConstraints(pattern=r"^#[0-9a-fA-F]{6}$")] = "#1d3557"
+
+
+class EnclosureSpec(Section):
+    label: Label
+    file: Text
+    kinds: list[str] = []
+    """Letters that it always goes with, besides those for which the regime asks."""
+
+
+class ParagraphSpec(Section):
+    heading: Label
+    text: Label
 
 
 class InputSpec(Section):
@@ -66,7 +128,18 @@ class InputSpec(Section):
 
 
 class ReasonSpec(Section):
-    label: Label
+    label: Label | None = None
+    standard: str | None = None
+    """The code of a wording that comes in every language."""
+    improve: Label | None = None
+    printed_as: Label | None = None
+    """A broader label for a confidential factor, whose values are then not printed."""
+
+    @model_validator(mode="after")
+    def _is_worded(self) -> Self:
+        if (self.label is None) == (self.standard is None):
+            raise ValueError("give either a `label` or the code of a `standard` reason")
+        return self
 
 
 class FeatureSpec(Section):
@@ -77,9 +150,13 @@ class FeatureSpec(Section):
     change: Literal["fixed", "up", "down", "any"] = "fixed"
     min: FiniteFloat | None = None
     max: FiniteFloat | None = None
-    step: Annotated[FiniteFloat, Field(gt=0)] | None = None
+    step: Positive | None = None
     special: dict[FiniteFloat, Label] = {}
     protected: bool = False
+    tenure: bool = False
+    choice: bool = False
+    """The customer chooses it, as with an excess, and does not merely declare it."""
+    source: Literal["customer", "bureau", "own", "other"] | None = None
     missing: Label | None = None
     fact: Label | None = None
     values: dict[str, Label] = {}
@@ -101,6 +178,8 @@ class FeatureSpec(Section):
         if self.is_category:
             if isinstance(self.better, str):
                 raise ValueError("for a category, write `better` as a list of categories, best first")
+            if self.tenure:
+                raise ValueError("`tenure` has to be a number, such as years as a customer")
             if self.special:
                 raise ValueError("a category has no `special` codes; word its values under `values`")
             if self.change in ("up", "down") and not self.better:
@@ -131,95 +210,54 @@ class RuleSpec(Section):
         return self
 
 
-class PackSpec(Section):
+class CommonSpec(Section):
     format: Literal[1]
     name: Text
-    kind: Literal["decision"]
     sector: Literal["credit", "insurance"]
     regime: Text
     locale: Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}([_-][A-Za-z0-9]{2,4})*$")]
     currency: Annotated[str, StringConstraints(pattern=r"^[A-Z]{3}$")]
-    final: bool = False
     credit_report: bool
     sample: bool = False
     sender: Party
     regulator: Party | None = None
     bureau: Bureau | None = None
-    models: Annotated[list[ModelSpec], Field(min_length=1)]
     explain: ExplainSpec = ExplainSpec()
     letter: LetterSpec = LetterSpec()
+    enclosures: dict[str, EnclosureSpec] = {}
+    paragraphs: dict[str, ParagraphSpec] = {}
     input: InputSpec = InputSpec()
     columns: dict[str, str] = {}
     reasons: dict[str, ReasonSpec] = {}
     features: dict[str, FeatureSpec]
-    rules: list[RuleSpec] = []
 
     def reason_of(self, feature: str) -> str:
         return self.features[feature].reason or feature
 
-    def reason_label(self, code: str) -> Label:
-        return self.reasons[code].label if code in self.reasons else self.features[code].label
+    def broader_label(self, code: str) -> Label | None:
+        """What a letter calls a confidential reason."""
+        return self.reasons[code].printed_as if code in self.reasons else None
 
     @property
-    def reason_codes(self) -> set[str]:
-        return {*self.reasons, *(name for name, feature in self.features.items() if not feature.reason)}
+    def reason_codes(self) -> list[str]:
+        return list(dict.fromkeys([*self.reasons, *map(self.reason_of, self.features)]))
 
 
-def parse_pack(content: bytes, place: str) -> PackSpec:
-    """Validate `pack.toml`, reporting every problem at once."""
-    try:
-        spec = PackSpec.model_validate(tomllib.loads(content.decode("utf-8-sig")))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{place}: is not UTF-8 text. Save it again as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{place}: {error}. Correct the TOML at that place.") from error
-    except ValidationError as error:
-        problems = list(dict(_describe(problem) for problem in reversed(error.errors())).values())[::-1]
-    else:
-        problems = list(_broken_references(spec))
-    if problems:
-        raise InputError("\n".join(f"{place}: {problem}" for problem in problems))
-    return spec
+class DecisionSpec(CommonSpec):
+    kind: Literal["decision"]
+    final: bool = False
+    models: Annotated[list[ModelSpec], Field(min_length=1)]
+    rules: list[RuleSpec] = []
 
 
-def _describe(problem: Any) -> tuple[str, str]:
-    """The key at fault and a sentence on it. Pydantic reports each branch of a union; one will do."""
-    parts = [part + 1 if isinstance(part, int) else part for part in problem["loc"]]
-    key = ".".join(
-        str(part) for part in parts if not str(part).startswith(("constrained-", "literal[", "dict[", "list["))
-    )
-    if problem["type"] == "missing":
-        return key, f"`{key}` is missing. Add it."
-    if problem["type"] == "extra_forbidden":
-        known = {
-            name for section in [*Section.__subclasses__(), *Party.__subclasses__()] for name in section.model_fields
-        }
-        return (
-            key,
-            f"`{key}` is not a key that belongs there. Remove or correct it.{suggestion(str(parts[-1]), known)}",
-        )
-    if problem["type"] == "value_error":
-        return key, f"`{key}`: {problem['ctx']['error']}."
-    return key, f"`{key}` is {problem['input']!r}. {problem['msg'].replace('Input should', 'It should')}."
+class PremiumSpec(CommonSpec):
+    kind: Literal["premium"]
+    models: Annotated[list[TariffSpec], Field(min_length=1)]
+    premium: BillingSpec = BillingSpec()
 
 
-def _broken_references(spec: PackSpec) -> Iterator[str]:
-    reasons = {f"features.{name}": feature.reason for name, feature in spec.features.items() if feature.reason}
-    reasons |= {f"rules.{number}": rule.reason for number, rule in enumerate(spec.rules, 1)}
-    for key, code in reasons.items():
-        if code not in spec.reason_codes:
-            yield f"`{key}.reason` is “{code}”. Add a [reasons.{code}] table.{suggestion(code, spec.reasons)}"
-    for number, rule in enumerate(spec.rules, 1):
-        if rule.feature not in spec.features:
-            hint = suggestion(rule.feature, spec.features)
-            yield f"`rules.{number}.feature` is “{rule.feature}”. Add a [features.{rule.feature}] table.{hint}"
-        elif spec.features[rule.feature].is_category and rule.among is None:
-            yield f"`rules.{number}` tests the category “{rule.feature}” with a limit. Use `among`."
-    versions = [model.version for model in spec.models]
-    for version in sorted({version for version in versions if versions.count(version) > 1}):
-        yield f"two [[models]] have the version “{version}”. Give each its own."
-    if spec.credit_report and not spec.bureau:
-        yield "`credit_report` is true. Add a [bureau] table with its name, address, phone and uses_score."
-    amount = spec.letter.amount
-    if amount and (amount not in spec.features or spec.features[amount].unit != "money"):
-        yield f'`letter.amount` is “{amount}”. Name a feature with unit = "money".'
+PackSpec = DecisionSpec | PremiumSpec
+
+
+def rules_of(spec: PackSpec) -> list[RuleSpec]:
+    return spec.rules if isinstance(spec, DecisionSpec) else []

@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from itertools import islice
@@ -47,6 +47,9 @@ class Table:
         ]
         if problems:
             raise InputError("\n".join(problems))
+
+    def without_rows(self) -> "Table":
+        return replace(self, rows=(), row_numbers=())
 
     def locate(self, row: int, name: str) -> str:
         return f"{self.place}, row {self.row_numbers[row]}, column “{self.header[self.positions[name]]}”"

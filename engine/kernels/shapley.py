@@ -165,3 +165,25 @@ def add_contributions(
             player = players[slot]
             for row in range(len(numbers)):
                 totals[player, row] += value * shares[slot, np.uint32(numbers[row])]
+
+
+@kernel
+def add_pair_contributions(boxes: Boxes, player_of: Ints, columns: Cells, weights: Floats, totals: Floats) -> None:
+    """Add to `totals` (cases by players) each case's Shapley values against one reference row of its own.
+
+    `columns` holds those reference rows, then the cases.
+    """
+    players, inside, patterns, _, _ = _workspace(columns.shape[1])
+    for leaf in range(len(boxes.value)):
+        if not _broken_patterns(boxes, leaf, player_of, columns, players, inside, patterns):
+            continue
+        for row in range(len(totals)):
+            other, own = patterns[row], patterns[len(totals) + row]
+            if other & own == 0:
+                a, b = _bit_count(other), _bit_count(own)
+                while other:
+                    totals[row, players[trailing_zeros(other)]] += boxes.value[leaf] * weights[a, b]
+                    other &= other - ONE
+                while own:
+                    totals[row, players[trailing_zeros(own)]] -= boxes.value[leaf] * weights[b, a]
+                    own &= own - ONE

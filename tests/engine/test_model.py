@@ -8,6 +8,7 @@ import pytest
 from engine.errors import InputError
 from engine.formats.lightgbm_text import LightGBMText
 from engine.pack import Pack
+from engine.pack_files import PackFiles
 from tests.support import loans, train
 
 
@@ -128,10 +129,10 @@ def test_a_snapshot_explains_the_same_and_holds_no_identifiers(lender):
     lender.reference = lender.reference.assign(customer="Secret Person")
     pack = Pack.open(lender.save().folder)
     decisions = pack.read_decisions(lender.decisions)
-    files = pack.snapshot("1")
-    assert Pack.restore(files).explain(decisions) == pack.explain(decisions)
+    files = pack.snapshot()
+    assert Pack(PackFiles.restore(files)).explain(decisions) == pack.explain(decisions)
     assert not any(b"Secret" in content for content in files.values())
-    assert Pack.open(lender.folder).snapshot("1") == files
+    assert Pack.open(lender.folder).snapshot() == files
 
 
 def test_a_damaged_cache_is_rebuilt(lender, tmp_path):

@@ -1,0 +1,117 @@
+"""Reading `pack.toml`, and other settings files, with every problem reported at once."""
+
+import tomllib
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from engine.errors import InputError, suggestion
+from engine.files import Source
+from engine.results import GENERAL, MINIMUM, OTHER_RATES
+from engine.schema import DecisionSpec, PackSpec, PremiumSpec, Section, rules_of
+
+M = TypeVar("M", bound=BaseModel)
+_UNION_BRANCHES = ("constrained-", "literal[", "dict[", "list[", "function-")
+
+
+def parse_pack(source: Source) -> PackSpec:
+    settings = read_toml(source)
+    spec: PackSpec
+    if settings.get("kind") == "premium":
+        spec = validated(PremiumSpec, settings, source.place)
+    else:
+        spec = validated(DecisionSpec, settings, source.place)
+    _refuse(source.place, [*_broken_references(spec), *(_broken_tariffs(spec) if spec.kind == "premium" else ())])
+    return spec
+
+
+def read_toml(source: Source) -> dict[str, Any]:
+    try:
+        return tomllib.loads(source.content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{source.place}: is not UTF-8 text. Save it again as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{source.place}: {error}. Correct the TOML at that place.") from error
+
+
+def validated(model: type[M], settings: dict[str, Any], place: str) -> M:
+    try:
+        return model.model_validate(settings)
+    except ValidationError as error:
+        # Pydantic reports each branch of a union; the first will do.
+        problems: dict[str, str] = {}
+        for problem in error.errors():
+            key = _key_of(problem)
+            problems.setdefault(key, _describe(key, problem))
+        raise _refusal(place, problems.values()) from error
+
+
+def _refusal(place: str, problems: Iterable[str]) -> InputError:
+    return InputError("\n".join(f"{place}: {problem}" for problem in problems))
+
+
+def _refuse(place: str, problems: list[str]) -> None:
+    if problems:
+        raise _refusal(place, problems)
+
+
+def _key_of(problem: Any) -> str:
+    parts = (str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
+    return ".".join(part for part in parts if not part.startswith(_UNION_BRANCHES))
+
+
+def _known_keys(section: type[Section]) -> set[str]:
+    return set(section.model_fields).union(*map(_known_keys, section.__subclasses__()))
+
+
+def _describe(key: str, problem: Any) -> str:
+    if problem["type"] == "missing":
+        return f"`{key}` is missing. Add it."
+    if problem["type"] == "extra_forbidden":
+        word = str(problem["loc"][-1])
+        hint = suggestion(word, _known_keys(Section) - {word})
+        return f"`{key}` is not a key that belongs there. Remove or correct it.{hint}"
+    if problem["type"] == "value_error":
+        return f"`{key}`: {problem['ctx']['error']}."
+    if key == "kind":
+        return f'`kind` is {problem["input"]!r}. Write "decision" or "premium".'
+    return f"`{key}` is {problem['input']!r}. {problem['msg'].replace('Input should', 'It should')}."
+
+
+def _unknown_feature(spec: PackSpec, key: str, name: str | None) -> Iterator[str]:
+    if name and name not in spec.features:
+        yield f"`{key}` is “{name}”. Add a [features.{name}] table.{suggestion(name, spec.features)}"
+
+
+def _broken_references(spec: PackSpec) -> Iterator[str]:
+    reasons = {f"features.{name}": feature.reason for name, feature in spec.features.items() if feature.reason}
+    reasons |= {f"rules.{number}": rule.reason for number, rule in enumerate(rules_of(spec), 1)}
+    known = {*spec.reasons, *(name for name, feature in spec.features.items() if not feature.reason)}
+    for key, code in reasons.items():
+        if code not in known:
+            yield f"`{key}.reason` is “{code}”. Add a [reasons.{code}] table.{suggestion(code, spec.reasons)}"
+    for number, rule in enumerate(rules_of(spec), 1):
+        yield from _unknown_feature(spec, f"rules.{number}.feature", rule.feature)
+        if rule.feature in spec.features and spec.features[rule.feature].is_category and rule.among is None:
+            yield f"`rules.{number}` tests the category “{rule.feature}” with a limit. Use `among`."
+    versions = [model.version for model in spec.models]
+    for version in sorted({version for version in versions if versions.count(version) > 1}):
+        yield f"two [[models]] have the version “{version}”. Give each its own."
+    if spec.credit_report and not spec.bureau:
+        yield "`credit_report` is true. Add a [bureau] table with its name, address, phone and uses_score."
+    amount = spec.letter.amount
+    if amount and (amount not in spec.features or spec.features[amount].unit != "money"):
+        yield f'`letter.amount` is “{amount}”. Name a feature with unit = "money".'
+
+
+def _broken_tariffs(spec: PremiumSpec) -> Iterator[str]:
+    for number, tariff in enumerate(spec.models, 1):
+        for exposure in {cover.exposure for cover in tariff.all_covers}:
+            yield from _unknown_feature(spec, f"models.{number}.exposure", exposure)
+            if exposure in spec.features and spec.features[exposure].is_category:
+                yield f"`models.{number}.exposure` is the category “{exposure}”. Name a number."
+        for cover in tariff.all_covers:
+            yield from _unknown_feature(spec, f"models.{number}.covers.taken", cover.taken)
+    for code in sorted({GENERAL, OTHER_RATES} & {*spec.reason_codes} | {MINIMUM} & {*spec.premium.adjustments}):
+        yield f"“{code}” is the code of a line that every premium walk can have. Choose another name."
