@@ -30,7 +30,7 @@ class Term:
     adjustments: dict[str, Decimal] = field(default_factory=dict)
     mid_term: bool = False
     named_adjustments: dict[str, Decimal] = field(default_factory=dict)
-    """Those that a handler put on the record, by label."""
+    """Those that a handler put on the record, by label. Without a model, the steps from the term before."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,15 @@ class Decision:
     def compared_terms(self) -> tuple[Term, ...]:
         return tuple(self.terms[at] for at in self.compared)
 
+    def with_adjustment(self, date: datetime.date, label: str, amount: Decimal) -> "Decision":
+        """The same policy with a handler's adjustment on one term. An amount of zero withdraws it."""
+
+        def adjusted(term: Term) -> Term:
+            named = {name: size for name, size in (term.named_adjustments | {label: amount}).items() if size}
+            return replace(term, named_adjustments=named) if term.date == date else term
+
+        return replace(self, terms=tuple(map(adjusted, self.terms)))
+
     def comparing(self, spec: PackSpec, since: datetime.date | None, until: datetime.date | None) -> "Decision":
         """The same policy, explained from and to the terms that start on these dates."""
         dates = [term.date for term in self.terms]
@@ -112,7 +121,7 @@ def read_decisions(
     path: Path, spec: PackSpec, fields_of: Callable[[str | None], Collection[str]]
 ) -> list[Decision | BadRow]:
     """One entry per id, in the file's order. `fields_of` names the columns that a model version needs."""
-    billing = ["premium", "mid_term", *spec.premium.adjustments] if spec.kind == "premium" else []
+    billing = ["premium", "mid_term", "recorded_steps", *spec.premium.adjustments] if spec.kind == "premium" else []
     # A model may well take "credit_score"; any other name of ours that a feature has is the feature's alone.
     ours = [name for name in (*_OWN_COLUMNS, *_APPLICANT_COLUMNS) if name not in spec.features or name in _SHARED]
     wanted = {name: spec.columns.get(name, name) for name in (*ours, *billing, *spec.features)}
@@ -166,11 +175,12 @@ def _parsers(spec: PackSpec, cells: CellReader) -> dict[str, Callable[[Cell], ob
             raise ValueError("the date is empty. Give the day on which the term starts.")
         return cells.date(cell)
 
+    versions = [model.version for model in spec.models]
     return {
         "id": _id_of,
         "address": lambda cell: _parts(cell, r"[\r\n]"),
         "date": date,
-        "model_version": lambda cell: _choice(text_of(cell), [model.version for model in spec.models]),
+        "model_version": text_of if spec.recorded else lambda cell: _choice(text_of(cell), versions),
         "recorded_score": cells.number,
         "recorded_outcome": lambda cell: _choice((text_of(cell) or "").casefold(), RECORDED_OUTCOMES),
         "recorded_reasons": _list_of,
@@ -213,6 +223,16 @@ class _Bills:
             return amount
 
         self._premiums = cells.read("premium", premium)
+
+        def steps(cell: Cell) -> dict[str, Decimal]:
+            found = {}
+            for label, _, number in (step.rpartition(":") for step in _list_of(cell) if spec.recorded):
+                if not label or (amount := cells.money(number)) is None:
+                    raise ValueError(f"“{cell}” is not a list of steps. Write it like claims: 58.20; tax: 4.15.")
+                found[label.strip()] = rounded(amount, spec.currency)
+            return found
+
+        self._steps = cells.read("recorded_steps", steps)
         self._mid_term = cells.read("mid_term", flag_of)
         self._adjustments = {name: cells.read(name, cells.money) for name in spec.premium.adjustments}
 
@@ -226,8 +246,8 @@ class _Bills:
         currency = self._spec.currency
         adjustments = {name: rounded(column[row] or 0, currency) for name, column in self._adjustments.items()}
         premium = rounded(self._premiums[row] or 0, currency)
-        mid_term = bool(self._mid_term[row])
-        return Term(decision.date, decision.model_version, decision.facts, premium, adjustments, mid_term)
+        mid_term, steps = bool(self._mid_term[row]), self._steps[row] or {}
+        return Term(decision.date, decision.model_version, decision.facts, premium, adjustments, mid_term, steps)
 
 
 def _compared(spec: PremiumSpec, terms: Sequence[Term], later: int) -> tuple[int, ...]:

@@ -18,8 +18,8 @@ from engine.policy import Policy
 from engine.reasons import NEGLIGIBLE, Spread, select_reasons
 from engine.remedy import RemedySearch
 from engine.remedy_check import checked
-from engine.results import Anchor, Breach, Comparison, Explanation, Hold, Reason
-from engine.schema import DecisionSpec
+from engine.results import Anchor, Breach, Comparison, Explanation, Hold, Reason, Standing
+from engine.schema import DecisionSpec, Value
 
 if TYPE_CHECKING:
     from engine.anchor import AnchorSearch
@@ -100,6 +100,15 @@ class Explainer:
             return list(dict.fromkeys([*(rule.field for rule in self._fired(values[0])), *ranked]))
 
         return self._anchors(values[0], cells[0], likely_fields)
+
+    def standing(self, feature: str, value: Value) -> Standing:
+        """Where a value stands among the reference's approved rows."""
+        at, field = next((at, field) for at, field in enumerate(self._model.fields) if field.name == feature)
+        column, own = self._model.reference[self.policy.reference_approved, at], field.encode([value])[0]
+        same = float(np.mean(np.isnan(column) if np.isnan(own) else column == own))
+        quantities = column[~np.isin(column, list(field.spec.special))] if field.spec.is_quantity(value) else column[:0]
+        below, above = (np.count_nonzero(side) / len(column) for side in (quantities < own, quantities > own))
+        return Standing(feature, below, same, above)
 
     @cached_property
     def _by_reason(self) -> Shapley:

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from engine.decisions import Decision
-from engine.results import Explanation, Hold
+from engine.results import Explanation, Finding, Hold
 from engine.schema import DecisionSpec
 
 SINGLE_PRECISION = 1e-6
 COARSEST_ROUNDING = 0.005
 
 
-def needs_letter(decision: Decision, explanation: Explanation) -> bool:
+def needs_letter(decision: Decision, finding: Finding | None) -> bool:
     """The firm's record counts before the model's outcome."""
-    return (decision.recorded_outcome or explanation.outcome) == "declined"
+    if decision.recorded_outcome is None:
+        return not isinstance(finding, Explanation) or finding.outcome == "declined" or decision.notice == "incomplete"
+    return decision.recorded_outcome == "declined" or (bool(decision.terms) and decision.recorded_outcome == "approved")
 
 
 def is_override(decision: Decision, explanation: Explanation) -> bool:

@@ -95,6 +95,10 @@ def _broken_references(spec: PackSpec) -> Iterator[str]:
         yield from _unknown_feature(spec, f"rules.{number}.feature", rule.feature)
         if rule.feature in spec.features and spec.features[rule.feature].is_category and rule.among is None:
             yield f"`rules.{number}` tests the category “{rule.feature}” with a limit. Use `among`."
+    if spec.recorded and (spec.models or rules_of(spec)):
+        yield "`recorded` is true, which means that there is no model. Remove it, or the [[models]] and [[rules]]."
+    elif not (spec.models or spec.recorded):
+        yield "`models` is missing. Add a [[models]] table or, where there is no model to check, recorded = true."
     versions = [model.version for model in spec.models]
     for version in sorted({version for version in versions if versions.count(version) > 1}):
         yield f"two [[models]] have the version “{version}”. Give each its own."

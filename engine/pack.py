@@ -1,23 +1,26 @@
 """A pack with its models loaded: the way into the engine."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from engine.arrays import Floats
 from engine.cache import pack_arrays, unpack_arrays
+from engine.curves import curve
 from engine.decisions import BadRow, Decision, read_decisions
 from engine.explainer import Explainer
 from engine.model import Model
 from engine.pack_files import MANIFEST, PackFiles
 from engine.policy import Policy
+from engine.premium.recorded import recorded_walk
 from engine.premium.tariff import Tariff
 from engine.premium.walk import walk
 from engine.reference import Reference
-from engine.results import Finding
-from engine.schema import DecisionSpec, ModelSpec, PremiumSpec, TariffSpec
+from engine.results import Curve, Finding
+from engine.schema import DecisionSpec, ModelSpec, PremiumSpec, TariffSpec, Value
 
-V = TypeVar("V", ModelSpec, TariffSpec)
+V = TypeVar("V", bound=ModelSpec | TariffSpec)
 
 
 class Pack:
@@ -64,28 +67,49 @@ class Pack:
         return self._tariffs[entry.version]
 
     def features_of(self, version: str | None) -> list[str]:
+        if self.spec.recorded:
+            return []
         if self.spec.kind == "premium":
             return self.tariff(version).features
         return [field.name for field in self.explainer(version).policy.model.fields]
 
+    def models(self, version: str | None) -> list[Model]:
+        return self.tariff(version).models if self.spec.kind == "premium" else [self.explainer(version).policy.model]
+
+    def reference(self, version: str | None) -> Reference:
+        entries: Sequence[ModelSpec | TariffSpec] = self.spec.models
+        return self._reference(_entry(entries, version).reference)
+
+    def curve(self, version: str | None, facts: Mapping[str, Value], feature: str) -> Curve:
+        models = self.models(version)
+
+        def output(rows: Sequence[Mapping[str, Value]]) -> Floats:
+            priced = self.spec.kind == "premium"
+            return self.tariff(version).price(rows) if priced else models[0].predict(models[0].encode(rows))
+
+        return curve(models, output, self.reference(version), facts, feature)
+
     def read_decisions(self, path: Path) -> list[Decision | BadRow]:
         return read_decisions(path, self.spec, self.features_of)
 
-    def explain(self, decisions: Sequence[Decision]) -> list[Finding]:
+    def explain(self, decisions: Sequence[Decision]) -> list[Finding | None]:
         """Each decision by the version that made it; each premium from the term that it is compared with."""
         batches: dict[Hashable, list[int]] = defaultdict(list)
         for row, decision in enumerate(decisions):
             versions = tuple(term.model_version for term in decision.compared_terms())
             batches[versions or decision.model_version].append(row)
-        findings: dict[int, Finding] = {}
+        findings: dict[int, Finding | None] = {}
         for rows in batches.values():
             findings.update(zip(rows, self._explain_alike([decisions[row] for row in rows]), strict=True))
         return [findings[row] for row in range(len(decisions))]
 
-    def _explain_alike(self, decisions: Sequence[Decision]) -> Sequence[Finding]:
+    def _explain_alike(self, decisions: Sequence[Decision]) -> Sequence[Finding | None]:
         if self.spec.kind == "decision":
-            return self.explainer(decisions[0].model_version).explain(decisions)
+            version = decisions[0].model_version
+            return [None] * len(decisions) if self.spec.recorded else self.explainer(version).explain(decisions)
         terms = [decision.compared_terms() for decision in decisions]
+        if self.spec.recorded:
+            return [recorded_walk(self.spec, compared) for compared in terms]
         return walk(self.spec, [self.tariff(term.model_version) for term in terms[0]], terms)
 
     def _reference(self, name: str) -> Reference:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 from typing import TypeVar
 
 from dateutil import parser as dateparser
@@ -51,34 +52,14 @@ class CellReader:
         return values
 
     def features(self, features: Mapping[str, FeatureSpec]) -> dict[str, list[Value]]:
-        columns: dict[str, list[Value]] = {}
-        for name, feature in features.items():
-            if name in self.table.positions:
-                numbers = self.percent if feature.unit == "percent" else self.number
-                parse: Callable[[Cell], Value] = text_of if feature.is_category else numbers
-                columns[name] = self.read(name, parse)
-        return columns
+        return {
+            name: self.read(name, partial(parse_value, feature, decimal=self._decimal))
+            for name, feature in features.items()
+            if name in self.table.positions
+        }
 
-    def number(self, cell: Cell, in_percent: bool = False) -> float | None:
-        if isinstance(cell, Percentage):
-            number = float(Decimal(repr(cell)).scaleb(2 * in_percent))
-        elif isinstance(cell, float | int) or (
-            self._decimal == "point" and isinstance(cell, str) and _PLAIN.fullmatch(cell)
-        ):
-            number = float(cell)
-        elif (text := str(cell or "").strip()).casefold() in MISSING_MARKS:
-            return None
-        elif (written := _decimal_of(text, self._decimal)) is not None:
-            number = float(written.scaleb(-2 * (text.endswith("%") and not in_percent)))
-        else:
-            number = math.nan
-        if not math.isfinite(number):
-            example = "1234.5" if self._decimal == "point" else "1234,5"
-            raise ValueError(f"“{cell}” is not a number. Write it like {example}, or leave the cell empty.")
-        return number
-
-    def percent(self, cell: Cell) -> float | None:
-        return self.number(cell, in_percent=True)
+    def number(self, cell: Cell) -> float | None:
+        return parse_number(cell, self._decimal)
 
     def money(self, cell: Cell) -> Decimal | None:
         number = self.number(cell)
@@ -91,6 +72,28 @@ class CellReader:
             return cell.date() if isinstance(cell, datetime) else cell
         text = text_of(cell)
         return parse_date(text, self._dates) if text else None
+
+
+def parse_value(feature: FeatureSpec, cell: Cell, decimal: str) -> Value:
+    return text_of(cell) if feature.is_category else parse_number(cell, decimal, feature.unit == "percent")
+
+
+def parse_number(cell: Cell, decimal: str, in_percent: bool = False) -> float | None:
+    """`decimal` is "point" or "comma". With `in_percent`, 52% is 52; otherwise it is 0.52."""
+    if isinstance(cell, Percentage):
+        number = float(Decimal(repr(cell)).scaleb(2 * in_percent))
+    elif isinstance(cell, float | int) or (decimal == "point" and isinstance(cell, str) and _PLAIN.fullmatch(cell)):
+        number = float(cell)
+    elif (text := str(cell or "").strip()).casefold() in MISSING_MARKS:
+        return None
+    elif (written := _decimal_of(text, decimal)) is not None:
+        number = float(written.scaleb(-2 * (text.endswith("%") and not in_percent)))
+    else:
+        number = math.nan
+    if not math.isfinite(number):
+        example = "1234.5" if decimal == "point" else "1234,5"
+        raise ValueError(f"“{cell}” is not a number. Write it like {example}, or leave it empty.")
+    return number
 
 
 def text_of(cell: Cell) -> str | None:

@@ -104,6 +104,25 @@ class Anchor:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """The shares of approved applicants whose value is below, the same as and above the customer's."""
+
+    feature: str
+    below: float
+    same: float
+    above: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The model's output along one feature, all else equal. Each output holds from its value up to the next."""
+
+    feature: str
+    values: tuple[float | str, ...]
+    outputs: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class Explanation:
     model_version: str
     facts: dict[str, Value]
@@ -182,6 +201,8 @@ class Walk:
     tenure_raised: bool
     holds: tuple[Hold, ...]
     method: str
+    is_checked: bool = True
+    """False where there is no model, and the steps are as the firm recorded them."""
 
     @property
     def change(self) -> Decimal:

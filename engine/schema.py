@@ -15,6 +15,7 @@ Positive = Annotated[FiniteFloat, Field(gt=0)]
 Lines = Annotated[list[Text], Field(min_length=1)]
 Unit = Literal["money", "percent", "count", "months", "years", "number", "category"]
 Notice = Literal["decline", "account-change", "counteroffer", "incomplete"]
+Paper = Literal["us-letter", "a4-din", "a4-uk", "a4-dl"]
 Population = Literal["just-approved", "approved", "all"]
 
 
@@ -102,7 +103,7 @@ class LetterSpec(Section):
     remedies: bool = True
     note: Label | None = None
     """A sentence of the firm's own, after the decision."""
-    paper: Literal["us-letter", "a4-din", "a4-uk", "a4-dl"] | None = None
+    paper: Paper | None = None
     address_shift: tuple[FiniteFloat, FiniteFloat] = (0.0, 0.0)
     """Millimetres right and down."""
     logo: Text | None = None
@@ -219,6 +220,8 @@ class CommonSpec(Section):
     currency: Annotated[str, StringConstraints(pattern=r"^[A-Z]{3}$")]
     credit_report: bool
     sample: bool = False
+    recorded: bool = False
+    """There is no model: reasons and price steps are taken as the firm recorded them."""
     sender: Party
     regulator: Party | None = None
     bureau: Bureau | None = None
@@ -229,7 +232,7 @@ class CommonSpec(Section):
     input: InputSpec = InputSpec()
     columns: dict[str, str] = {}
     reasons: dict[str, ReasonSpec] = {}
-    features: dict[str, FeatureSpec]
+    features: dict[str, FeatureSpec] = {}
 
     def reason_of(self, feature: str) -> str:
         return self.features[feature].reason or feature
@@ -246,13 +249,13 @@ class CommonSpec(Section):
 class DecisionSpec(CommonSpec):
     kind: Literal["decision"]
     final: bool = False
-    models: Annotated[list[ModelSpec], Field(min_length=1)]
+    models: list[ModelSpec] = []
     rules: list[RuleSpec] = []
 
 
 class PremiumSpec(CommonSpec):
     kind: Literal["premium"]
-    models: Annotated[list[TariffSpec], Field(min_length=1)]
+    models: list[TariffSpec] = []
     premium: BillingSpec = BillingSpec()
 
 

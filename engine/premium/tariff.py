@@ -29,7 +29,7 @@ class Tariff:
         self.fields: dict[str, Field] = {field.name: field for model in self.models for field in model.fields}
         used = {*self.fields, *(name for cover in spec.all_covers for name in (cover.exposure, cover.taken))}
         self.features = [name for name in pack.features if name in used]
-        reference.require({cover.exposure for cover in spec.all_covers if cover.exposure})
+        reference.require(self.features)
 
     @cached_property
     def checked_by(self) -> str:

@@ -37,7 +37,7 @@ class _Money:
 def walk(spec: PremiumSpec, tariffs: Sequence[Tariff], policies: Sequence[Sequence[Term]]) -> list[Walk]:
     """Each policy has one or two terms, which `tariffs` priced in that order."""
     old, new = tariffs[0], tariffs[-1]
-    after = [new.canonical(terms[-1].facts) for terms in policies]
+    after = [new.canonical({**dict.fromkeys(old.features), **terms[-1].facts}) for terms in policies]
     before = [_earlier_details(old, new, terms[0].facts, later) for terms, later in zip(policies, after, strict=True)]
     details = [before, after][-len(tariffs) :]
     # A price that is not above zero has no logarithm. Such a row comes out as NaN, and is held.
@@ -84,7 +84,7 @@ def _earlier_details(
     old: Tariff, new: Tariff, earlier: Mapping[str, Value], later: Mapping[str, Value]
 ) -> dict[str, Value]:
     """A detail that the old version never asked for has not changed: pricing by it is a change in our rates."""
-    facts = new.canonical(earlier)
+    facts = new.canonical({**dict.fromkeys(new.features), **earlier})
     return facts | {name: later[name] for name in new.features if name not in old.features and facts[name] is None}
 
 

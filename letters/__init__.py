@@ -1,0 +1,1 @@
+"""Finding, regime and locale in, document out. No Qt or SQL."""

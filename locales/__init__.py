@@ -1,0 +1,1 @@
+"""The gettext catalogues, and numbers, money and dates by locale."""
