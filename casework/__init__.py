@@ -1,0 +1,1 @@
+"""The store: cases, contests, clocks and the audit trail."""
