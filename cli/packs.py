@@ -1,0 +1,137 @@
+"""Commands that need only a pack: check, explain and letters."""
+
+import datetime
+import json
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING
+
+from cli.terminal import say, say_problems, show, with_progress
+from engine.decisions import BadRow, Decision
+from engine.errors import InputError
+from engine.results import Explanation
+from letters.brief import Choices
+from workflows.as_json import finding_json
+from workflows.holds import describe
+from workflows.review import Reviewed, check_choices, load_pack, only, open_files, read_rows, recorded_reasons, review
+from workflows.story import anchor_sentences, story
+
+if TYPE_CHECKING:
+    from engine.pack import Pack
+
+SAMPLE_LETTERS = 5
+
+
+def check(options: Namespace) -> bool:
+    from workflows.check import forecast, model_lines
+
+    pack = load_pack(open_files(options.pack))
+    for line in model_lines(pack):
+        show(line)
+    found = forecast(pack, read_rows(pack, options.decisions) if options.decisions else None)
+    for line in found.lines():
+        show(line)
+    say_problems([row.problem for row in found.bad_rows])
+    if options.samples:
+        from workflows.printer import Printer
+        from workflows.runs import Run
+
+        samples = [row for row in found.needing_letters if not row.holds][:SAMPLE_LETTERS]
+        with Printer() as printer:
+            written = list(Run(options.samples, [row.decision.id for row in samples], printer).write(samples))
+        say(f"{sum(row.status == 'written' for row in written)} sample letters are in {options.samples}.")
+    say("The pack is valid.")
+    return not options.decisions or not (found.bad_rows or any(row.holds for row in found.rows))
+
+
+def _chosen(pack: "Pack", rows: Sequence[Decision | BadRow], options: Namespace) -> Sequence[Decision | BadRow]:
+    if options.id is None:
+        if options.since or options.until:
+            raise InputError("--from and --to choose terms of one policy. Name it with --id.")
+        return rows
+    row = only(rows, options.id, options.decisions)
+    return [row.comparing(pack.spec, options.since, options.until) if options.since or options.until else row]
+
+
+def explain(options: Namespace) -> bool:
+    pack = load_pack(open_files(options.pack))
+    rows: Sequence[Decision | BadRow] = read_rows(pack, options.decisions)
+    # A file with no names or addresses at all was not meant for letters.
+    unaddressed = not any(row.name or row.applicants[0].address for row in rows if isinstance(row, Decision))
+    rows, problems, held = _chosen(pack, rows, options), [], 0
+    for row in review(pack, rows, Choices(), datetime.date.today()):
+        if isinstance(row, BadRow):
+            problems.append(row.problem)
+            if options.json:
+                failure = {"code": "bad-row", "message": row.problem, "way_out": "Correct the row."}
+                print(json.dumps({"id": row.id, "error": row.problem, "holds": [failure]}))
+            continue
+        found = row.finding
+        holds = [hold for hold in row.holds if not (unaddressed and hold.subjects in (("name",), ("address",)))]
+        held += bool(holds)
+        declined = isinstance(found, Explanation) and found.outcome == "declined"
+        anchor = (
+            pack.explainer(found.model_version).anchor(found) if isinstance(found, Explanation) and declined else None
+        )
+        if options.json:
+            print(json.dumps(finding_json(row.decision, found, holds, anchor)))
+            continue
+        headline, *lines = story(pack.spec, row.decision, found, recorded_reasons(row.decision, found)).lines()
+        lines += ["What holds it in place", *(f"  {s}" for s in anchor_sentences(pack.spec, anchor))] if anchor else []
+        lines += (f"Held: {hold}" for hold in describe(holds))
+        show("\n".join([f"{row.decision.id}: {headline}", *lines, ""]))
+    say_problems(problems)
+    if held:
+        say(f"{held:,} of {len(rows):,} held.")
+    return not (held or problems)
+
+
+def letters(options: Namespace) -> bool:
+    from workflows.printer import Printer, usable_cores
+    from workflows.runs import MANIFEST, Run
+
+    files = open_files(options.pack)
+    choices = Choices(
+        options.kind, options.locale, options.regime, options.large_print, enclosures=tuple(options.enclose)
+    )
+    check_choices(files, choices)
+    with ExitStack() as stack:
+        printer = stack.enter_context(Printer(options.jobs or usable_cores()))
+        printer.warm_up()
+        pack = load_pack(files)
+        every_row = read_rows(pack, options.decisions)
+        rows, keep = _chosen(pack, every_row, options), None
+        run = Run(options.out, [row.id for row in every_row], printer, options.also)
+        if options.workspace:
+            rows, keep = _imported(stack, pack, rows, options.workspace)
+        reviewed = review(pack, rows, choices, options.date or datetime.date.today())
+        manifest = list(with_progress(run.write(reviewed, keep), len(rows)))
+    run.save_manifest(manifest, keep_others=options.id is not None)
+    say_problems([row.detail for row in manifest if row.status == "failed"])
+    for detail, count in Counter(row.detail for row in manifest if row.status == "held").most_common(5):
+        say(f"{count:,} held: {detail}")
+    counts = Counter(row.status for row in manifest)
+    totals = ", ".join(
+        f"{counts[status]:,} {status.replace('-', ' ')}" for status in ("written", "held", "failed", "not-needed")
+    )
+    say(f"{totals}. See {options.out / MANIFEST}.")
+    return not (counts["held"] or counts["failed"])
+
+
+def _imported(
+    stack: ExitStack, pack: "Pack", rows: Sequence[Decision | BadRow], workspace: str
+) -> tuple[list[Decision | BadRow], Callable[[Reviewed, list[bytes]], None]]:
+    """A row that conflicts with the record gets no letter."""
+    from cli.workspace import open_desk
+    from workflows.importing import import_rows
+    from workflows.issuing import record_written
+
+    desk = stack.enter_context(open_desk(workspace))
+    plain = [row.comparing(pack.spec, None, None) if isinstance(row, Decision) and row.terms else row for row in rows]
+    results = zip(rows, import_rows(desk, pack, plain), strict=True)
+    return [BadRow(row.id, result.problem) if result.problem else row for row, result in results], partial(
+        record_written, desk
+    )
