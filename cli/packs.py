@@ -1,4 +1,4 @@
-"""Commands that need only a pack: check, explain and letters."""
+"""Commands that need only a pack and a file of decisions: explain and letters."""
 
 import datetime
 import json
@@ -21,30 +21,6 @@ from workflows.story import anchor_sentences, story
 
 if TYPE_CHECKING:
     from engine.pack import Pack
-
-SAMPLE_LETTERS = 5
-
-
-def check(options: Namespace) -> bool:
-    from workflows.check import forecast, model_lines
-
-    pack = load_pack(open_files(options.pack))
-    for line in model_lines(pack):
-        show(line)
-    found = forecast(pack, read_rows(pack, options.decisions) if options.decisions else None)
-    for line in found.lines():
-        show(line)
-    say_problems([row.problem for row in found.bad_rows])
-    if options.samples:
-        from workflows.printer import Printer
-        from workflows.runs import Run
-
-        samples = [row for row in found.needing_letters if not row.holds][:SAMPLE_LETTERS]
-        with Printer() as printer:
-            written = list(Run(options.samples, [row.decision.id for row in samples], printer).write(samples))
-        say(f"{sum(row.status == 'written' for row in written)} sample letters are in {options.samples}.")
-    say("The pack is valid.")
-    return not options.decisions or not (found.bad_rows or any(row.holds for row in found.rows))
 
 
 def _chosen(pack: "Pack", rows: Sequence[Decision | BadRow], options: Namespace) -> Sequence[Decision | BadRow]:

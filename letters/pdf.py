@@ -70,7 +70,8 @@ def _fetcher() -> Any:
 def _fonts() -> Any:
     fonts = FontConfiguration()
     faces = (
-        f'@font-face {{ font-family: "Contestable Letter"; font-weight: {weight}; src: url("{(FONTS / name).as_uri()}") }}'
+        f'@font-face {{ font-family: "Contestable Letter"; font-weight: {weight};'
+        f' src: url("{(FONTS / name).as_uri()}") }}'
         for weight, name in (("normal", "NotoSans-Regular.ttf"), ("bold", "NotoSans-Bold.ttf"))
     )
     CSS(string="".join(faces), font_config=fonts, url_fetcher=URLFetcher(allowed_protocols={"file"}))

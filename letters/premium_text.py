@@ -87,11 +87,9 @@ def reasons(walk: Walk, words: Wording) -> Iterator[Section]:
     elif not leads and walk.lines:
         blocks.append(words.paragraph(say("The table shows each step.")))
     if opposing:
-        values = {"label": line_label(opposing, words), "amount": words.money(abs(opposing.amount))}
-        if opposing.amount < 0:
-            blocks.append(words.paragraph(say("This lowered it most: {label} ({amount} less).", **values)))
-        else:
-            blocks.append(words.paragraph(say("This raised it most: {label} ({amount} more).", **values)))
+        blocks.append(
+            words.paragraph(say("The largest step the other way:"), line_sentences(walk, opposing, words).text)
+        )
     yield Section("reasons", heading, tuple(blocks), origin=_origin(walk))
 
 

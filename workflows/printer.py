@@ -1,5 +1,6 @@
 """Makes PDFs in spawned processes, so that a crash or a leak in the text libraries cannot reach the program."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -109,6 +110,9 @@ def _serve(pipe: Connection) -> None:
     with suppress(EOFError, OSError):
         with suppress(OSError):
             import letters.pdf  # noqa: F401
+        # Layout makes many short-lived objects, and collecting as often as usual takes a tenth of its time.
+        gc.freeze()
+        gc.set_threshold(100_000)
         while True:
             pipe.send(_answer(pipe.recv()))
 

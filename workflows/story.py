@@ -128,7 +128,8 @@ def _notes(found: Explanation, words: Wording) -> Iterator[str]:
     for reason in found.reasons:
         if reason.contrast_withheld:
             yield tr(
-                "“{feature}” stands out on the side that should help, so the letter makes no comparison. Tell the model's owner.",
+                "“{feature}” stands out on the side that should help, so the letter makes no comparison. "
+                "Tell the model's owner.",
                 feature=words.feature(reason.feature),
             )
 

@@ -78,7 +78,8 @@ def _worded(position: Position, event: ev.Event, is_first: bool) -> tuple[str, .
             return tr("Adjustment named for the term from {date}", date=date(term)), f"{label}: {words.money(amount)}"
         case ev.FactsCorrected(corrections, evidence):
             changes = (
-                f"{words.feature(c.feature)}: {words.as_recorded(c.feature, c.before)} → {words.as_recorded(c.feature, c.after)}"
+                f"{words.feature(c.feature)}: {words.as_recorded(c.feature, c.before)}"
+                f" → {words.as_recorded(c.feature, c.after)}"
                 for c in corrections
                 if c.feature in words.spec.features
             )

@@ -85,7 +85,8 @@ def _obstacle(desk: Desk, case: Case, despite_retention: bool) -> str | None:
     if not despite_retention and (until := keep_until(desk, case)) > datetime.date.today():
         cite = desk.position(case).regime.retention.cite
         return tr(
-            "{id} is to be kept until {date} ({cite}). Erase it sooner only if the law allows, with --despite-retention.",
+            "{id} is to be kept until {date} ({cite}). "
+            "Erase it sooner only if the law allows, with --despite-retention.",
             id=case.id,
             date=until,
             cite=cite,

@@ -1,0 +1,7 @@
+"""Commands for validators."""
+
+from typing import Any
+
+
+def add_commands(commands: Any) -> None:
+    pass
