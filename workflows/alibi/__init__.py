@@ -1,0 +1,1 @@
+"""alibi's anchors, run in an environment of their own."""
