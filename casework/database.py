@@ -41,6 +41,14 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
+    @property
+    def address_to_remember(self) -> str:
+        """Empty if it cannot be opened again without a password, which is never stored."""
+        url = self._engine.url
+        if not self.is_shared:
+            return str(Path(self.name).resolve())
+        return "" if url.password or "password" in url.query else url.set(drivername="postgresql").render_as_string()
+
     @cached_property
     def actor(self) -> str:
         """The database's login for a team; otherwise the user of this computer."""

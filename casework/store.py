@@ -46,10 +46,11 @@ class Reader:
         numbers = self.connection.scalars(select(tables.cases.c.number).where(tables.cases.c.id.in_(identifiers)))
         return {case.id: case for case in self._numbered(list(numbers))}
 
-    def every_case(self, contested: bool = False, pack: str | None = None) -> Iterator[Case]:
+    def every_case(self, contested: bool = False, pack: str | None = None, latest: int | None = None) -> Iterator[Case]:
         wanted: list[ColumnElement[bool]] = [tables.cases.c.is_contested] if contested else []
         wanted += [] if pack is None else [tables.cases.c.pack == pack]
-        numbers = self.connection.scalars(select(tables.cases.c.number).where(*wanted).order_by("number")).all()
+        newest_first = select(tables.cases.c.number).where(*wanted).order_by(tables.cases.c.number.desc())
+        numbers = self.connection.scalars(newest_first.limit(latest)).all()[::-1]
         for first in range(0, len(numbers), BATCH):
             yield from self._numbered(numbers[first : first + BATCH])
 

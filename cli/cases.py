@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections import Counter
-from dataclasses import replace
 
 from casework.case import Case
 from casework.queue import NO_DEADLINE, Query, find
@@ -13,6 +12,7 @@ from engine.errors import InputError
 from letters.brief import Choices, FreeSection
 from workflows import contests, corrections, issuing
 from workflows.case_file import export_case
+from workflows.case_view import retold
 from workflows.desk import Desk
 from workflows.exports import Datum, csv_bytes, save, writing_to
 from workflows.holds import describe, in_words
@@ -69,11 +69,8 @@ def show(options: Namespace) -> None:
 def _after_corrections(desk: Desk, case: Case) -> list[str]:
     if case.review is None or case.review.finding is None:
         return []
-    decision = replace(case.decision, recorded_outcome=None)
-    headline, *lines = story(desk.files(case.imported.pack).spec, decision, case.review.finding).lines()
-    refund = corrections.refund(case.finding, case.review.finding)
-    owed = [f"Refund, before tax and other adjustments: {refund}"] if refund and refund > 0 else []
-    return [f"With the corrected facts: {headline}", *lines, *owed]
+    headline, *lines = retold(desk, case, case.review.finding).lines()
+    return [f"With the corrected facts: {headline}", *lines]
 
 
 def issue(options: Namespace) -> bool:

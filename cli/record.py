@@ -3,7 +3,6 @@
 from argparse import Namespace
 
 from casework.database import DamagedDatabaseError
-from casework.events import SettingsChanged
 from casework.team import set_role
 from cli.terminal import say, show
 from cli.workspace import open_desk
@@ -80,6 +79,6 @@ def role(options: Namespace) -> None:
 
 
 def second_approval(options: Namespace) -> None:
-    with open_desk(options.workspace) as desk, desk.store.writing() as writer:
-        writer.append(SettingsChanged(options.setting == "on"))
+    with open_desk(options.workspace) as desk:
+        upkeep.set_second_approval(desk, options.setting == "on")
     say(f"Second approval is {options.setting}.")

@@ -28,6 +28,7 @@ NOTICES: tuple[Kind, ...] = KINDS[:5]
 ABOUT_A_CONTEST: tuple[Kind, ...] = KINDS[7:]
 Outcome = Literal["upheld", "partly-upheld", "not-upheld", "withdrawn"]
 """Upheld means that the customer won."""
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 Result = Literal["confirmed", "varied", "overturned"]
 """What became of the decision."""
 

@@ -22,5 +22,13 @@ def tr(message: str, /, **values: object) -> str:
     return current().say(message, **values)
 
 
+def known(text: str) -> str:
+    """Translated if the catalogue has it, as for the title of a part in a firm's own regime."""
+    try:
+        return current().template(text)
+    except UntranslatedError:
+        return text
+
+
 def trn(singular: str, plural: str, count: float, /, **values: object) -> str:
     return current().count(singular, plural, count, **values)

@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -10,10 +11,11 @@ from casework.case import Case
 from casework.chain import file_digest
 from casework.events import LetterIssued
 from engine.errors import InputError
+from engine.files import read_file
 from locales.interface import tr
 from workflows.as_json import finding_json
 from workflows.desk import Desk
-from workflows.exports import Datum, csv_bytes, save
+from workflows.exports import Datum, csv_bytes, safe_name, save
 from workflows.story import handler_wording, story
 from workflows.timeline import deadline_sentence, timeline
 
@@ -65,6 +67,15 @@ def export_case(desk: Desk, case: Case, path: Path, applicant: int = 0) -> None:
         for name, content in contents.items():
             packed.writestr(name, content)
     save(path, archive.getvalue())
+
+
+def save_stored(desk: Desk, files: Mapping[str, str], folder: Path) -> None:
+    """Copy out a letter or evidence. A different file of the same name is left alone."""
+    with desk.store.reading() as reader:
+        for name, digest in files.items():
+            path = folder / safe_name(name)
+            taken = path.exists() and file_digest(read_file(path)) != digest
+            save(path.with_name(f"{digest[:8]} {path.name}") if taken else path, reader.file(digest))
 
 
 def _json(value: object) -> bytes:

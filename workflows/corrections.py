@@ -11,26 +11,52 @@ from casework.events import FactsCorrected
 from casework.store import BATCH
 from engine.decisions import Decision
 from engine.errors import InputError, suggestion
-from engine.parsing import category_key, parse_value
+from engine.parsing import MAX_MONEY, category_key, parse_number, parse_value, text_of
 from engine.results import Explanation, Finding, Walk
 from engine.schema import PackSpec, Value
 from letters.brief import Correction
-from locales.interface import tr
+from locales.interface import current, tr
 from workflows.contests import filled
 from workflows.desk import Desk
 from workflows.exports import Datum
+from workflows.story import handler_wording
 
 
-def typed_facts(spec: PackSpec, texts: Mapping[str, str], decimal: str | None = None) -> dict[str, Value]:
+def _decimal_mark() -> str:
+    return "comma" if "," in current().number(0.5) else "point"
+
+
+def as_typed(value: Value) -> str:
+    """As the handler would type it."""
+    text = text_of(value) or ""
+    return text.replace(".", ",") if isinstance(value, float) and _decimal_mark() == "comma" else text
+
+
+def typed_money(text: str) -> Decimal:
+    try:
+        amount = parse_number(text, _decimal_mark())
+    except ValueError:
+        amount = None
+    if amount is None or abs(amount) > MAX_MONEY:
+        raise InputError(
+            tr("“{text}” is not an amount. Write it like {example}.", text=text, example=as_typed(1234.56))
+        )
+    return Decimal(repr(amount))
+
+
+def typed_facts(spec: PackSpec, texts: Mapping[str, str]) -> dict[str, Value]:
     """What a person typed, read as strictly as a file's cells."""
     facts = {}
     for name, text in texts.items():
         if name not in spec.features:
             raise InputError(tr("The pack has no feature “{name}”.", name=name) + suggestion(name, spec.features))
         try:
-            facts[name] = parse_value(spec.features[name], text, decimal or spec.input.decimal or "point")
+            facts[name] = parse_value(spec.features[name], text, _decimal_mark())
         except ValueError as error:
-            raise InputError(f"{name}: {error}") from error
+            values = {"feature": handler_wording(spec).feature(name), "text": text, "example": as_typed(1234.5)}
+            raise InputError(
+                tr("{feature}: “{text}” is not a number. Write it like {example}, or leave it empty.", **values)
+            ) from error
     return facts
 
 
@@ -88,6 +114,28 @@ class Fault:
         if self.factor is not None:
             return {self.feature: value * self.factor} if isinstance(value, float) and value else None
         return {self.feature: self.right} if _same(value, self.wrong) else None
+
+
+def possible_faults(spec: PackSpec, case: Case) -> list[tuple[str, Fault]]:
+    """The ways in which this case's corrections could be one instance of a wider fault, each in words."""
+    words, faults = handler_wording(spec), []
+    for change in case.corrections:
+        name, before, after = change.feature, change.before, change.after
+        values = {
+            "feature": words.feature(name),
+            "wrong": words.as_recorded(name, before),
+            "right": words.as_recorded(name, after),
+        }
+        faults.append((tr("{feature}: {wrong} should be {right}", **values), Fault(name, before, after)))
+        if isinstance(before, float) and isinstance(after, float) and before:
+            factor = current().number(float(f"{after / before:.4g}"))
+            faults.append(
+                (
+                    tr("{feature}: every value should be {factor} times as much", factor=factor, **values),
+                    Fault(name, factor=after / before),
+                )
+            )
+    return faults
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from engine.results import Hold
 from letters.brief import ABOUT_A_CONTEST, Brief
 from letters.document import Letter
-from locales.interface import current, tr
+from locales.interface import current, known, tr
 from locales.language import marked
 
 
@@ -192,7 +192,8 @@ def describe(holds: Iterable[Hold]) -> list[Described]:
     for hold in holds:
         cause = CAUSES[hold.cause]
         rest = ", ".join(dict.fromkeys(_NEEDS.get(need, need) for need in hold.subjects[2:]))
-        message = current().template(cause.message).format(*hold.subjects, all=", ".join(hold.subjects), rest=rest)
+        subjects = (known(hold.subjects[0]), *hold.subjects[1:]) if hold.cause == "missing-part" else hold.subjects
+        message = current().template(cause.message).format(*subjects, all=", ".join(hold.subjects), rest=rest)
         described.append(Described(hold.cause, tr(cause.title), message, tr(cause.way_out), cause.resolvable))
     return described
 

@@ -1,10 +1,10 @@
 """Previewing and issuing a case's letters. What is kept is exactly what was previewed."""
 
 import datetime
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from casework.case import Case
 from casework.events import Event, LetterIssued
@@ -16,7 +16,7 @@ from letters.markup import as_text, print_job
 from letters.print_job import UnprintableError
 from locales.interface import tr
 from workflows.desk import Desk
-from workflows.exports import safe_name, safe_stem
+from workflows.exports import safe_name, safe_stem, save, writing_to
 from workflows.holds import in_words
 from workflows.printer import Printer
 from workflows.review import Draft, Reviewed
@@ -69,6 +69,22 @@ def issue_notices(desk: Desk, printer: Printer, identifiers: Iterable[str]) -> I
             yield identifier, issued, ""
 
 
+def issue_into(
+    desk: Desk, printer: Printer, folder: Path, identifiers: Sequence[str], report: Callable[[int, int], None]
+) -> tuple[int, list[str]]:
+    """Issue the notices and save them for the post. Returns how many, and why the others were not issued."""
+    with writing_to(folder):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+    count, problems = 0, []
+    for done, (identifier, issued, problem) in enumerate(issue_notices(desk, printer, identifiers), 1):
+        for previewed in issued:
+            save(folder / file_name(previewed.draft), previewed.pdf or b"")
+        count += len(issued)
+        problems += [f"{identifier}: {problem}"] if problem else []
+        report(done, len(identifiers))
+    return count, problems
+
+
 def record_written(desk: Desk, row: Reviewed, pdfs: Sequence[bytes]) -> None:
     """Keep a run's letters. One that is on record already, from a run that was cut short, is not kept again."""
 
@@ -84,7 +100,9 @@ def record_written(desk: Desk, row: Reviewed, pdfs: Sequence[bytes]) -> None:
 
 def file_name(draft: Draft) -> str:
     joint = f"~joint{draft.brief.choices.applicant}" if draft.brief.choices.applicant else ""
-    return f"{safe_stem(draft.brief.decision.id)}{joint} {draft.letter.kind} {draft.letter.date}.pdf"
+    # With a mark if it has a lower-case letter, since some file systems would take a17 and A17 for one name.
+    stem = safe_stem(draft.brief.decision.id, distinct=draft.brief.decision.id != draft.brief.decision.id.upper())
+    return f"{stem}{joint} {draft.letter.kind} {draft.letter.date}.pdf"
 
 
 def _issued(writer: Writer, draft: Draft, pdf: bytes) -> LetterIssued:

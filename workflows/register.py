@@ -11,10 +11,13 @@ from casework import clocks
 from casework.case import Case, Contest
 from engine.errors import InputError
 from engine.results import Explanation, Walk
+from engine.schema import PackSpec
+from letters.premium_text import line_label
 from locales.interface import tr
 from workflows.desk import Desk
 from workflows.exports import Datum, csv_bytes, save, xlsx_bytes
 from workflows.position import Position
+from workflows.story import handler_wording
 
 EIGHT_WEEKS = 56
 
@@ -72,6 +75,13 @@ def lead_reason(case: Case) -> str:
     return leads[0].code if leads else ""
 
 
+def _lead_label(case: Case, spec: PackSpec) -> str:
+    found, words = case.finding, handler_wording(spec)
+    if isinstance(found, Walk):
+        return line_label(found.leads[0], words, for_handler=True) if found.leads else ""
+    return words.reason(found.reasons[0].code) if found and found.reasons else ""
+
+
 def _row(position: Position, contest: Contest) -> RegisterRow:
     case, spec, found, about = position.case, position.files.spec, position.case.finding, contest.particulars
     deadline, closing = clocks.answer_deadline(position.regime, spec, contest), contest.closing
@@ -104,7 +114,7 @@ def _row(position: Position, contest: Contest) -> RegisterRow:
         root_cause=(closing.root_cause or "") if closing else "",
         redress=closing.redress if closing else None,
         currency=spec.currency,
-        lead_reason=lead_reason(case),
+        lead_reason=_lead_label(case, spec),
         model_version=version,
         referred=contest.referral.date if contest.referral else None,
         referral_reference=contest.referral.reference if contest.referral else "",

@@ -12,7 +12,7 @@ from casework import upkeep
 from casework.case import Case
 from casework.chain import Head
 from casework.database import FILE_NAME, Database
-from casework.events import CaseErased, LegalHoldSet
+from casework.events import CaseErased, LegalHoldSet, SettingsChanged
 from casework.store import Reader
 from casework.verify import damage
 from engine.errors import InputError
@@ -65,6 +65,16 @@ def _copy_verified(source: Database, target: Database) -> Head:
                 tr("{name}: is damaged, so it was not copied. {problem}", name=source.name, problem=problem)
             )
         return Reader(writing).head()
+
+
+def has_second_approval(desk: Desk) -> bool:
+    with desk.store.reading() as reader:
+        return reader.settings().second_approval
+
+
+def set_second_approval(desk: Desk, wanted: bool) -> None:
+    with desk.store.writing() as writer:
+        writer.append(SettingsChanged(wanted))
 
 
 def set_legal_hold(desk: Desk, identifier: str, held: bool, reason: str) -> Case:
