@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from datetime import date
 from functools import partial
+from html import escape
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-from PySide6.QtWidgets import QSplitter, QTabWidget
+from PySide6.QtWidgets import QSplitter, QTabWidget, QTextBrowser
 
 from casework.events import LetterIssued
 from gui.case_dialogs import options
@@ -38,6 +39,11 @@ from workflows.letter_view import LetterView, issued_letter, languages, new_lett
 from workflows.names import name_of
 
 
+def _headed_list(heading: str, lines: list[str]) -> str:
+    items = "".join(f'<p style="margin: 4px 0 0 8px">{escape(line)}</p>' for line in lines)
+    return f'<p style="margin: 12px 0 0"><b>{escape(heading)}</b></p>{items}'
+
+
 class LetterTab(CaseTab):
     def __init__(self, session: Session, chosen_terms: Callable[[], tuple[date, date] | None]) -> None:
         super().__init__(session)
@@ -50,9 +56,8 @@ class LetterTab(CaseTab):
         self.expected = DateBox(tr("We expect to answer by"))
         self._expected_row = boxed(form(self.expected))
         self.status, self.pdf, self.words = Label(), PdfView(), OwnWords()
-        self.checks, self.text, self.translation = (
-            text_box(name, None, read_only=True) for name in (tr("Checks"), tr("Text"), tr("In my language"))
-        )
+        self.checks = named(QTextBrowser(openLinks=False, tabChangesFocus=True), tr("Checks"))
+        self.text, self.translation = (text_box(name, None, True) for name in (tr("Text"), tr("In my language")))
         self.side = named(QTabWidget(), tr("About the letter"))
         self._writing = scrolled(column(self._expected_row, self.words), tr("My words"))
         for page in (self.checks, self._writing, self.text, self.translation):
@@ -160,10 +165,11 @@ class LetterTab(CaseTab):
     def _display(self, letter: LetterView | None) -> None:
         self._outdate()
         self.letter = letter
-        shown = letter or LetterView(None, "", "", "")
+        shown = letter or LetterView(None, "", "", [])
         self.pdf.show_pdf(shown.pdf)
-        for box, text in ((self.checks, shown.checks), (self.text, shown.text), (self.translation, shown.translation)):
-            box.setPlainText(text)
+        self.checks.setHtml("".join(_headed_list(heading, lines) for heading, lines in shown.checks))
+        self.text.setPlainText(shown.text)
+        self.translation.setPlainText(shown.translation)
         self.side.setTabVisible(self.side.indexOf(self.translation), bool(shown.translation))
         self.words.offer(list(shown.paragraphs))
         if letter is None:

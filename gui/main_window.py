@@ -46,6 +46,12 @@ class MainWindow(QMainWindow):
         layout.setStretch(1, 1)
         self.setCentralWidget(boxed(layout))
         self._add_progress()
+        self._switch = button(
+            tr("Overview"), lambda: self.show_overview() if self._cases.isVisible() else self.show_cases()
+        )
+        self._switch.setFlat(True)
+        self.menuBar().setCornerWidget(self._switch)
+        self.pages.currentChanged.connect(lambda: self._enable_actions())
 
         self.session.tasks.problem.connect(self.complain)
         self.session.message.connect(self._say)
@@ -220,6 +226,8 @@ class MainWindow(QMainWindow):
             self.menus.launch(f"case_dialogs.{name}", self.session, self.queue.selected())
 
     def _enable_actions(self) -> None:
+        self._switch.setEnabled(self.session.database is not None)
+        self._switch.setText(tr("Cases") if self.pages.currentWidget() is self.overview else tr("Overview"))
         for action in self.menus.needing_workspace:
             action.setEnabled(self.session.database is not None)
         for action in self.menus.needing_case:

@@ -1,10 +1,11 @@
 """Letters about a contest, from its acknowledgement to the final response."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from engine.results import Explanation, Hold, Walk
 from letters import decision_text, premium_text
-from letters.brief import Brief, Complaint, FreeSection
+from letters.brief import ABOUT_A_CONTEST, Brief, Complaint, FreeSection
 from letters.document import Block, Items, Section
 from letters.wording import Wording
 
@@ -63,7 +64,8 @@ def sections(brief: Brief, complaint: Complaint, words: Wording) -> Iterator[Sec
         if complaint.result == "confirmed" and isinstance(brief.finding, Walk):
             yield from premium_text.reasons(brief.finding, words)
         elif complaint.result == "confirmed":
-            yield from decision_text.reasons(brief, words)
+            heading = say("The reasons for our decision")
+            yield from (replace(section, heading=heading) for section in decision_text.reasons(brief, words))
     else:
         yield from _findings(brief, words, say("What we found"), required=False)
 
@@ -86,7 +88,7 @@ def _grounds(brief: Brief, complaint: Complaint, words: Wording) -> Iterator[Sec
     # The handler noted the grounds in the firm's language.
     if words.language.reads(brief.spec.locale):
         lines = tuple(words.paragraph(line) for line in complaint.grounds.splitlines() if line.strip())
-        yield Section("grounds", words.say("What you told us"), lines, origin="person", can_wait=True)
+        yield Section("grounds", words.say("What you told us"), lines, origin="person")
 
 
 def saved_paragraph(name: str, words: Wording) -> FreeSection:
@@ -99,7 +101,7 @@ def free_sections(brief: Brief, words: Wording, default_heading: str | None = No
     for at, section in enumerate([*written, *(saved_paragraph(name, words) for name in brief.choices.paragraphs)]):
         lines = tuple(words.paragraph(line.strip()) for line in section.text.splitlines() if line.strip())
         heading = section.heading.strip() or (None if at else default_heading)
-        yield Section("findings", heading, lines, origin="person", can_wait=True)
+        yield Section("findings", heading, lines, origin="person", can_wait=brief.kind not in ABOUT_A_CONTEST)
 
 
 def _findings(brief: Brief, words: Wording, heading: str, required: bool) -> Iterator[Section]:

@@ -107,7 +107,7 @@ def line_label(line: Line, words: Wording, for_handler: bool = False) -> str:
     if line.code in (GENERAL, OTHER_RATES):
         return say("Our general prices") if line.code == GENERAL else say("Other changes to how we price")
     label = words.reason(line.code) if for_handler else words.printed_reason(line.code)
-    return say("{label} (how we price it)", label=label) if line.kind == "rates" else label
+    return say("{label} (change in our pricing)", label=label) if line.kind == "rates" else label
 
 
 def line_sentences(walk: Walk, line: Line, words: Wording, for_handler: bool = False) -> Paragraph:

@@ -24,7 +24,8 @@ class LetterView:
     pdf: bytes | None
     file_name: str
     text: str
-    checks: str
+    checks: list[tuple[str, list[str]]]
+    """Lists, each with its heading."""
     holds: str = ""
     translation: str = ""
     paragraphs: tuple[FreeSection, ...] = ()
@@ -42,11 +43,11 @@ def new_letter(
     other_terms = compare_terms(desk, case, *terms) if terms else None
     preview = issuing.preview(desk, printer, case, choices, other_terms)
     draft, letter = preview.draft, preview.draft.letter
-    checks = [tr("What the regime requires")]
-    checks += (f"{'✓' if part.met else '✗'} {known(part.title)} ({part.cite})" for part in letter.checklist)
-    checks += ["", tr("What each statement rests on")]
-    for statement, grounds in evidence(draft):
-        checks += [statement, *(f"    {ground}" for ground in grounds)]
+    required = [f"{'✓' if part.met else '✗'} {known(part.title)} ({part.cite})" for part in letter.checklist]
+    checks = [(tr("What the regime requires"), required)] if required else []
+    checks += (
+        (tr("Evidence for “{statement}”", statement=statement), grounds) for statement, grounds in evidence(draft)
+    )
     translation = ""
     if not current().reads(letter.language):
         own = replace(choices, locale=str(current().locale))
@@ -57,7 +58,7 @@ def new_letter(
         pdf=preview.pdf,
         file_name=issuing.file_name(draft),
         text=as_text(letter),
-        checks="\n".join(checks),
+        checks=checks,
         holds="\n".join(map(str, describe(draft.holds))),
         translation=translation,
         paragraphs=tuple(saved_paragraph(name, words) for name in saved),
@@ -71,4 +72,4 @@ def issued_letter(desk: Desk, letter: LetterIssued) -> LetterView:
         pdf = reader.file(digest)
     checks = [tr("Issued on {date}, and unchanged since.", date=current().date(letter.date)), f"SHA-256 {digest}"]
     checks += (tr("Enclose: {name}", name=name) for name, _ in enclosures)
-    return LetterView(pdf, name, letter.text, "\n".join(checks))
+    return LetterView(pdf, name, letter.text, [(letter.title, checks)])
