@@ -1,0 +1,1 @@
+"""Contestable beside its peers, on the same cases. Run `python -m benchmarks --help`."""

@@ -1,0 +1,36 @@
+"""Time one contender on one kind of work. Each step is written at once, so that a kill loses only the last."""
+
+import json
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.contenders.job import Job
+from benchmarks.memory import peak_megabytes
+
+
+def main(contender: str, work: str, folder: Path, steps: int, seconds: float, out: Path) -> None:
+    job = Job(folder)
+    prepare = getattr(import_module(f"benchmarks.contenders.{contender}"), work)
+    began = time.process_time()
+    step = prepare(job)
+    set_up = time.process_time() - began
+    spent = 0.0
+    # Case 0 is done twice, and the second line replaces the first, unless once used up the time.
+    for turn, case in enumerate([0, *range(min(steps, len(job.declines)))]):
+        began = time.process_time()
+        answer = step(case)
+        took = time.process_time() - began
+        line = {"case": case, "seconds": took, "answer": answer, "set_up": set_up, "megabytes": peak_megabytes()}
+        with out.open("a") as lines:
+            lines.write(json.dumps(line) + "\n")
+        spent = spent + took if turn > 1 else took
+        set_up += 0 if turn else took
+        if spent > seconds:
+            break
+
+
+if __name__ == "__main__":
+    contender, work, folder, steps, seconds, out = sys.argv[1:]
+    main(contender, work, Path(folder), int(steps), float(seconds), Path(out))

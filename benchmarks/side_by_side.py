@@ -1,0 +1,156 @@
+"""The engine beside its peers: on the standard workload against the targets, and on the other shapes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+import pandas as pd
+
+from benchmarks.contenders.job import Job
+from benchmarks.judge import AnchorQuality, judge_anchors, judge_remedies, largest_difference
+from benchmarks.peers import PEERS
+from benchmarks.report import Report, duration, figure
+from benchmarks.trial import Trial, run_trial
+from benchmarks.workload import SHAPES, built
+
+US = "contestable"
+MEMORY_LIMIT = 2000
+HEADER = ("Work", "Library", "Median", "Times ours", "Runs", "Set-up", "Peak MB", "Quality")
+
+
+@dataclass(frozen=True)
+class Work:
+    title: str
+    peers: tuple[str, ...]
+    steps: int
+    lead: float
+    """How many times as fast as the fastest peer we mean to be on the standard workload."""
+    per_row: bool = False
+
+
+WORKS = {
+    "scoring": Work("Scoring, a row in a batch", ("native",), 20, 5, per_row=True),
+    "contributions": Work("Contributions, 1,000 reference rows", ("shapiq", "shap"), 200, 10),
+    "contributions_large": Work("Contributions, 20,000 reference rows", ("shapiq", "shap"), 200, 100),
+    "contributions_batch": Work("Contributions, a case in a batch, with set-up", ("woodelf",), 3, 2, per_row=True),
+    "remedy": Work("Remedy", ("nice", "treecf", "dice"), 200, 2),
+    "remedy_proved": Work("Remedy, proved", ("treecf",), 200, 500),
+    "anchor": Work("Anchor", ("alibi",), 200, 100),
+    "whole": Work("Whole explanation", (), 200, 40),
+}
+# The usual recipe for a whole explanation.
+RECIPE = {"contributions": "shap", "remedy": "dice", "anchor": "alibi"}
+# The other shapes leave out the works and peers that take many times longer than another on the standard one.
+ON_SHAPES = {
+    "scoring": ("native",),
+    "contributions": ("shapiq", "shap"),
+    "contributions_batch": ("woodelf",),
+    "remedy": ("nice", "treecf"),
+    "anchor": ("alibi",),
+    "whole": (),
+}
+
+
+class Contest:
+    """The trials on one workload."""
+
+    def __init__(self, shape: str, seconds: float, patience: float) -> None:
+        self._job = Job(built(shape))
+        self._seconds, self._patience = seconds, patience
+        self.trials: dict[str, dict[str, Trial]] = {}
+
+    def run(self, work: str, peers: Sequence[str]) -> Iterator[tuple[object, ...]]:
+        """Yields a row of the table for each contender."""
+        trials = self.trials[work] = {}
+        for name in (US, *peers):
+            patience = self._patience * (5 if name == US else 1)
+            trials[name] = run_trial(name, work, self._job.folder, WORKS[work].steps, self._seconds, patience)
+            yield self._row(work, trials[name])
+
+    def lead(self, work: str, peer: str) -> float:
+        """The peer's median time over ours, on the cases that both finished. Zero if we finished none."""
+        pairs = list(zip(self.trials[work][US].seconds, self.trials[work][peer].seconds, strict=False))
+        return median(theirs for _, theirs in pairs) / median(ours for ours, _ in pairs) if pairs else 0.0
+
+    def least_lead(self, work: str) -> tuple[float, str] | None:
+        """Over the fastest peer that gave any answer, with its name."""
+        answered = [name for name, trial in self.trials[work].items() if name != US and trial.seconds]
+        return min(((self.lead(work, name), self._title(name)) for name in answered), default=None)
+
+    def anchors(self, contender: str, cases: int | None = None) -> AnchorQuality:
+        unseen = pd.DataFrame(self._job.unseen, columns=self._job.names)
+        return judge_anchors(unseen, self._job.is_declined, self.trials["anchor"][contender].answers[:cases])
+
+    def _title(self, contender: str) -> str:
+        native = "LightGBM" if self._job.is_lightgbm else "scikit-learn"
+        return str(PEERS.get(contender) or ("Contestable" if contender == US else native))
+
+    def _row(self, work: str, trial: Trial) -> tuple[object, ...]:
+        names = WORKS[work].title if trial.contender == US else "", self._title(trial.contender)
+        if not trial.seconds:
+            return (*names, "", "", 0, "", "", trial.problem)
+        each = median(trial.seconds) / (len(self._job.batch) if WORKS[work].per_row else 1)
+        lead = "" if trial.contender == US else figure(self.lead(work, trial.contender))
+        notes = "; ".join(filter(None, [self._quality(work, trial), trial.problem]))
+        return (
+            *names,
+            duration(each),
+            lead,
+            len(trial.seconds),
+            duration(trial.set_up),
+            figure(trial.megabytes),
+            notes,
+        )
+
+    def _quality(self, work: str, trial: Trial) -> str:
+        if work.startswith("remedy"):
+            return str(judge_remedies(self._job, trial.answers))
+        if work == "anchor":
+            return str(self.anchors(trial.contender))
+        if work == "whole":
+            return f"slowest {duration(max(trial.seconds))}"
+        ours = self.trials[work][US]
+        if trial is ours or not ours.answers:
+            return ""
+        return f"differs from ours by {largest_difference(ours.answers, trial.answers):.0e}"
+
+
+def standard(report: Report) -> None:
+    contest = Contest("standard", seconds=15, patience=120)
+    report.table("Standard workload", HEADER, (row for key in WORKS for row in contest.run(key, WORKS[key].peers)))
+    for key, work in WORKS.items():
+        lead, peer = (contest.least_lead(key) if work.peers else _lead_over_recipe(contest)) or (0.0, "no answer")
+        report.target(f"{work.title}: {work.lead}× the fastest peer", f"{figure(lead)}× {peer}", lead >= work.lead)
+
+    remedies = contest.trials["remedy"][US].answers
+    proved = sum(answer["proved"] for answer in remedies)
+    report.target("Every remedy proved", f"{proved} of {len(remedies)}", 0 < proved == len(remedies))
+    if cases := min(len(trial.answers) for trial in contest.trials["anchor"].values()):
+        wider = contest.anchors(US, cases).coverage / contest.anchors("alibi", cases).coverage
+        report.target("Anchor: 1.5× alibi's mean coverage", f"{wider:.2f}× on the same {cases} cases", wider >= 1.5)
+        ours = contest.anchors(US)
+        share = ours.met_on_real / ours.cases
+        report.target("Anchor: met on real rows for 65%", f"{share:.0%}", share >= 0.65)
+
+
+def _lead_over_recipe(contest: Contest) -> tuple[float, str] | None:
+    parts = [contest.trials[work][peer].seconds for work, peer in RECIPE.items()]
+    cases = list(zip(contest.trials["whole"][US].seconds, *parts, strict=False))
+    if not cases:
+        return None
+    theirs = median(sum(case[1:]) for case in cases)
+    return theirs / median(case[0] for case in cases), f"shap + DiCE + alibi ({duration(theirs)})"
+
+
+def other_shape(shape: str, report: Report) -> None:
+    contest, title = Contest(shape, seconds=2, patience=60), SHAPES[shape].title
+    report.table(title, HEADER, (row for work, peers in ON_SHAPES.items() for row in contest.run(work, peers)))
+    ours = [trials[US] for trials in contest.trials.values()]
+    finished = not any(trial.problem for trial in ours)
+    leads = [(*found, WORKS[work].title) for work in ON_SHAPES if (found := contest.least_lead(work))]
+    lead, peer, work = min(leads, default=(0.0, "no answer", ""))
+    report.target(
+        f"{title}: never slower than a peer", f"least {figure(lead)}× {peer} ({work})", finished and lead >= 1
+    )
+    peak = max(trial.megabytes for trial in ours)
+    report.target(f"{title}: under 2 GB", f"{figure(peak)} MB", finished and peak < MEMORY_LIMIT)
