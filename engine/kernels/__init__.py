@@ -18,17 +18,44 @@ numba.config.CACHE_DIR = str(cache_folder() / "kernels" / source_digest(Path(__f
 
 def kernel(function: F) -> F:
     """Compile a function. It releases the interpreter lock, which keeps the window responsive."""
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+def inlined(function: F) -> F:
+    """Compile a function into the kernels that call it. A real call counts references to every array passed."""
+    return cast(
+        F, numba.njit(forceinline=True, error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True)(function)
+    )
 
 
 class _CompilationNotice(event.Listener):  # type: ignore[misc]
+    """Says once that compiling has begun, and reports each step to the logger "contestable.progress".
+
+    A step's message replaces the one before, and an empty one clears it. They are at the level DEBUG, so that only
+    a handler which asks for them gets them. Kernels compile when they are first needed, so there is no total.
+    """
+
+    def __init__(self) -> None:
+        self._steps = self._depth = 0
+
     def on_start(self, compilation: Any) -> None:
-        function = compilation.data["dispatcher"].py_func
-        if function.__module__.startswith(__name__) and not function.__name__.startswith("_"):
-            logging.getLogger("contestable").info("First run only: compiling %s…", function.__name__)
+        if not _is_ours(compilation):
+            return
+        if not self._steps:
+            logging.getLogger("contestable").info("First run only: compiling the engine for this computer…")
+        self._steps += 1
+        self._depth += 1
+        logging.getLogger("contestable.progress").debug("Compiling, step %d", self._steps)
 
     def on_end(self, compilation: Any) -> None:
-        pass
+        if _is_ours(compilation):
+            self._depth -= 1
+            if not self._depth:
+                logging.getLogger("contestable.progress").debug("")
+
+
+def _is_ours(compilation: Any) -> bool:
+    return str(compilation.data["dispatcher"].py_func.__module__).startswith(__name__)
 
 
 event.register("numba:compile", _CompilationNotice())

@@ -1,54 +1,50 @@
 """From values to cells, and from cells to raw scores."""
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from engine.arrays import Cells, Floats, Ints, Words
 from engine.kernels import kernel
+from engine.kernels.bits import trailing_zeros
 from engine.kernels.boxes import WORD
 
-
-@intrinsic  # type: ignore[untyped-decorator]
-def trailing_zeros(context: Any, bits: Any) -> Any:
-    """The position of the lowest set bit, as one processor instruction."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
-
-    return bits(bits), generate
+_BLOCK = 128
 
 
 @kernel
-def _count_below(ascending: Floats, value: float) -> int:
-    # Written without a branch, since the comparisons are unpredictable.
-    base, span = 0, len(ascending)
-    while span > 1:
-        half = span >> 1
-        base += half * (ascending[np.uint64(base + half - 1)] < value)
+def _count_below(ascending: Floats, values: Floats, counts: Cells) -> None:
+    """Binary searches in step with each other and without a branch, so that none waits for a comparison."""
+    for row in range(len(values)):
+        counts[row] = 0
+    span = len(ascending)
+    while span:
+        half = max(1, span >> 1)
+        for row in range(len(values)):
+            counts[row] += half * (ascending[np.uint32(counts[row] + half - 1)] < values[row])
         span -= half
-    return base + (span > 0 and ascending[base] < value)
 
 
 @kernel
 def locate(values: Floats, edges: Floats, edge_start: Ints, codes: Floats, code_start: Ints, sizes: Ints) -> Cells:
     """Each value's cell. Rows by fields in, rows by fields out."""
     cells = np.empty(values.shape, np.int32)
-    for first in range(0, len(values), 256):
+    room, below = np.empty(_BLOCK), np.empty(_BLOCK, np.int32)
+    for first in range(0, len(values), _BLOCK):
+        block, found = values[first : first + _BLOCK], cells[first : first + _BLOCK]
+        column = room[: len(block)]
         for f in range(len(sizes)):
-            own_edges, own_codes = (edges[edge_start[f] : edge_start[f + 1]], codes[code_start[f] : code_start[f + 1]])
+            own_codes = codes[code_start[f] : code_start[f + 1]]
             missing = sizes[f] - 1
             ordered = missing - len(own_codes)
-            for row in range(first, min(first + 256, len(values))):
-                value = values[row, f]
-                cell = _count_below(own_edges, value) if ordered and value == value else missing
-                if len(own_codes):
-                    code = _count_below(own_codes, value)
-                    if code < len(own_codes) and own_codes[code] == value:
-                        cell = ordered + code
-                cells[row, f] = cell
+            for row in range(len(column)):
+                column[row] = block[row, f]
+            _count_below(edges[edge_start[f] : edge_start[f + 1]], column, below)
+            for row in range(len(column)):
+                found[row, f] = below[row] if ordered and column[row] == column[row] else missing
+            if len(own_codes):
+                _count_below(own_codes, column, below)
+                for row in range(len(column)):
+                    if below[row] < len(own_codes) and own_codes[below[row]] == column[row]:
+                        found[row, f] = ordered + below[row]
     return cells
 
 

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 import shap
 
+from engine.contributions import Shapley
+from engine.pack import Pack
 from tests.support import loans, train
 
 
@@ -77,3 +79,17 @@ def test_a_feature_that_the_model_ignores_gets_nothing(tmp_path):
     lender = train(tmp_path, frame, frame.used > random.random(400), {"used": {}, "constant": {}})
     lender.cases["constant"] = 5.0
     assert {found.contributions["constant"] for found in lender.save().explain()} == {0.0}
+
+
+def test_a_case_gets_the_same_digits_alone_as_in_a_batch(lender):
+    pack = Pack.open(lender.folder)
+    decisions = pack.read_decisions(lender.decisions)
+    alone = [pack.explain([decision])[0].contributions for decision in decisions]
+    assert alone == [found.contributions for found in pack.explain(decisions)]
+
+
+def test_repeating_the_reference_past_the_largest_count_changes_nothing(lender):
+    model = Pack.open(lender.folder).explainer().policy.model
+    players, reference, cases = np.arange(len(model.fields)), model.reference_cells[:2], model.reference_cells[-3:]
+    once, repeated = (Shapley(model.forest, players, np.tile(reference, (times, 1))) for times in (1, 70_000))
+    np.testing.assert_allclose(repeated(cases), once(cases), atol=1e-12)
