@@ -17,10 +17,14 @@ MAX_CONDITIONS = 4
 # The 5% risk of a false claim is shared between the attempt on real rows and the one after it.
 REAL_RISK, PERTURBED_RISK = 0.045, 0.005
 SAMPLE = 400
-PENALTIES = np.array([1.5, 6.0])
+PENALTIES = np.array([2.0, 15.0])
 BEAM = 2
 MARGINS = np.array([1.0, 2.4, 3.2, 4.5])
 BANDIT_FIELDS = 7
+BANDIT_STEPS = 6
+ROUNDS = ((32, 10), (96, 4), (320, 1))
+"""The perturbed rows that each candidate gets in a round, and the candidates that survive it."""
+SAFE, HOPELESS = 0.99, 0.9
 
 
 class AnchorSearch:
@@ -105,38 +109,43 @@ class AnchorSearch:
     def _bandit_search(
         self, case: Cells, spans: Ints, likely_fields: Sequence[int], random: np.random.Generator
     ) -> Rule:
-        """Grow a rule greedily, spending perturbed rows on the candidates by successive halving."""
-        space = self._space
+        """Grow a rule greedily. Each step adds a condition, or narrows one that the rule has."""
         conditions = {
-            space.widened(field, int(first), int(last), spans[field], share)
+            self._space.widened(field, int(first), int(last), spans[field], share)
             for field in likely_fields[:BANDIT_FIELDS]
             for first, last in ((case[field], spans[field, 1]), (spans[field, 0], case[field]))
             for share in (0.0, 0.1)
         }
         rule: Rule = ()
         best: tuple[float, Rule] = (0.0, ())
-        for _ in range(MAX_CONDITIONS):
-            candidates = sorted({merged((*rule, condition)) for condition in conditions} - {rule})
+        for step in range(BANDIT_STEPS):
+            longer = {merged((*rule, condition)) for condition in conditions} - {rule}
+            candidates = sorted(candidate for candidate in longer if len(candidate) <= MAX_CONDITIONS)
             if not candidates:
                 break
-            real = np.array([space.searched.count(candidate) for candidate in candidates])
-            hits, drawn = np.zeros(len(candidates)), np.zeros(len(candidates))
-            # Each candidate is judged as it will be in the end: on its real rows, made up to SAMPLE.
-            real_weight = np.minimum(1, real[:, 1] / SAMPLE)
-            real_precision = real[:, 0] / np.maximum(1, real[:, 1])
-            alive = np.arange(len(candidates))
-            for rows_each, survivors in ((32, 10), (96, 4), (320, 1)):
-                hits[alive] += space.perturbed_declines([candidates[at] for at in alive], rows_each, case, random)
-                drawn[alive] += rows_each
-                precision = real_weight * real_precision + (1 - real_weight) * hits / drawn
-                # Among candidates that look safe, the wider wins.
-                merit = np.minimum(precision, 0.995) + 1e-3 * real[:, 1] / space.population
-                alive = alive[np.argsort(-merit[alive], kind="stable")[:survivors]]
-            rule = candidates[alive[0]]
-            best = max(best, (float(precision[alive[0]]), rule))
-            if best[0] >= 0.99:
+            precision, rule = self._most_precise(candidates, case, random)
+            best = max(best, (precision, rule))
+            # More steps gain a point or two, which is no use to a rule that is far from the target.
+            if precision >= SAFE or (step + 1 >= MAX_CONDITIONS and best[0] < HOPELESS):
                 break
         return best[1]
+
+    def _most_precise(self, candidates: Sequence[Rule], case: Cells, random: np.random.Generator) -> tuple[float, Rule]:
+        """Successive halving. Each candidate is judged as it will be in the end: on real rows, made up to SAMPLE."""
+        space = self._space
+        real = np.array([space.searched.count(candidate) for candidate in candidates])
+        real_weight, real_precision = np.minimum(1, real[:, 1] / SAMPLE), real[:, 0] / np.maximum(1, real[:, 1])
+        hits, drawn = np.zeros(len(candidates)), np.zeros(len(candidates))
+        alive = np.arange(len(candidates))
+        for rows_each, survivors in ROUNDS:
+            if len(short := alive[real_weight[alive] < 1]):
+                hits[short] += space.perturbed_declines([candidates[at] for at in short], rows_each, case, random)
+                drawn[short] += rows_each
+            precision = real_weight * real_precision + (1 - real_weight) * hits / np.maximum(1, drawn)
+            # Among candidates that look safe, the wider wins.
+            merit = np.minimum(precision, 0.995) + 1e-3 * real[:, 1] / space.population
+            alive = alive[np.argsort(-merit[alive], kind="stable")[:survivors]]
+        return float(precision[alive[0]]), candidates[alive[0]]
 
 
 def _lower_bound(hits: int, rows: int, risk: float) -> float:
