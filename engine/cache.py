@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import platformdirs
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from engine.files import replace_file
 
 Arrays = dict[str, NDArray[Any]]
+MAX_TABLE_BYTES = 4 * 2**30
 
 
 def cache_folder() -> Path:
@@ -43,17 +44,33 @@ def pack_arrays(arrays: Arrays) -> bytes:
 
 
 def unpack_arrays(content: bytes) -> Arrays:
-    with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+    return _read_arrays(io.BytesIO(content))
+
+
+def _read_arrays(stream: BinaryIO) -> Arrays:
+    with np.load(stream, allow_pickle=False) as archive:
         return dict(archive)
 
 
 def cached(key: Iterable[bytes | str | NDArray[Any]], build: Callable[[], Arrays]) -> Arrays:
     """The arrays that `build` returns, kept under the hash of `key` and of the engine's own source."""
     path = cache_folder() / "tables" / f"{digest([source_digest(Path(__file__).parent), *key])}.npz"
-    with suppress(OSError, EOFError, ValueError, zipfile.BadZipFile):
-        return unpack_arrays(path.read_bytes())
+    with suppress(OSError):
+        os.utime(path)
+    with suppress(OSError, EOFError, ValueError, zipfile.BadZipFile), path.open("rb") as stream:
+        return _read_arrays(stream)
     arrays = build()
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, pack_arrays(arrays))
+        _drop_least_used(path.parent)
     return arrays
+
+
+def _drop_least_used(folder: Path) -> None:
+    """Each new model, reference or release leaves tables behind that nothing asks for again."""
+    total = 0
+    for path in sorted(folder.glob("*.npz"), key=lambda path: -path.stat().st_mtime_ns):
+        total += path.stat().st_size
+        if total > MAX_TABLE_BYTES:
+            path.unlink()
