@@ -9,6 +9,8 @@ from pathlib import Path
 from benchmarks.contenders.job import Job
 from benchmarks.memory import peak_megabytes
 
+LONG_STEP = 15
+
 
 def main(contender: str, work: str, folder: Path, steps: int, seconds: float, out: Path) -> None:
     job = Job(folder)
@@ -17,7 +19,7 @@ def main(contender: str, work: str, folder: Path, steps: int, seconds: float, ou
     step = prepare(job)
     set_up = time.process_time() - began
     spent = 0.0
-    # Case 0 is done twice, and the second line replaces the first, unless once used up the time.
+    # Case 0 is done twice, and the second line replaces the first, unless once is long enough to hide warming up.
     for turn, case in enumerate([0, *range(min(steps, len(job.declines)))]):
         began = time.process_time()
         answer = step(case)
@@ -25,9 +27,10 @@ def main(contender: str, work: str, folder: Path, steps: int, seconds: float, ou
         line = {"case": case, "seconds": took, "answer": answer, "set_up": set_up, "megabytes": peak_megabytes()}
         with out.open("a") as lines:
             lines.write(json.dumps(line) + "\n")
-        spent = spent + took if turn > 1 else took
-        set_up += 0 if turn else took
-        if spent > seconds:
+        spent += took
+        if not turn:
+            set_up, spent = set_up + took, 0.0
+        if spent > seconds or took > LONG_STEP:
             break
 
 
