@@ -1,5 +1,7 @@
 """Names for the array types that the engine passes around."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,3 +11,8 @@ Flags = NDArray[np.bool_]
 Cells = NDArray[np.int32]
 Words = NDArray[np.uint32]
 Patterns = NDArray[np.uint64]
+
+
+def starts(lengths: Sequence[int] | Ints) -> Ints:
+    """Where each of a row of items begins, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)

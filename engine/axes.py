@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Cells, Floats, Ints
+from engine.arrays import Cells, Floats, starts
 from engine.kernels.scoring import locate
 
 
@@ -33,11 +33,6 @@ class Axis:
         """A value for each cell."""
         beyond = np.nextafter(self.edges[-1], np.inf) if len(self.edges) else 0.0
         return np.concatenate([np.append(self.edges, beyond)[: self.ordered], self.codes, [np.nan]])
-
-
-def starts(lengths: Sequence[int] | Ints) -> Ints:
-    """Where each of a row of items begins, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 
 class Axes:

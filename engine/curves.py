@@ -11,6 +11,7 @@ from engine.results import Curve
 from engine.schema import Value
 
 SMOOTH_POINTS = 40
+FOLLOWED_POINTS = 400
 OUTLIERS = 0.005
 
 
@@ -22,6 +23,8 @@ def curve(
     feature: str,
 ) -> Curve:
     """Over the reference's range without its outliers, widened to hold the case."""
+    if any(feature in model.formulas for model in models):
+        return Curve(feature, (), ())  # It cannot move while all else stays equal.
     uses = [(model, at, field) for model in models for at, field in enumerate(model.fields) if field.name == feature]
     seen = [*reference.columns.get(feature, []), facts[feature]]
     values: list[float | str]
@@ -38,8 +41,10 @@ def curve(
         low, high = np.nanquantile(numbers, [OUTLIERS, 1 - OUTLIERS], method="nearest")
         low, high = np.fmin(low, numbers[-1]), np.fmax(high, numbers[-1])
         edges = [np.nextafter(model.forest.axes[at].edges, np.inf) for model, at, _ in uses]
-        # An exposure has no cells: it multiplies the price.
-        points = np.unique(np.concatenate([*edges, np.linspace(low, high, SMOOTH_POINTS)]))
+        # An exposure has no cells, and a derived feature steps where its sources have no edge.
+        is_followed = any(model.followers(at) for model, at, _ in uses)
+        points = np.linspace(low, high, FOLLOWED_POINTS if is_followed else SMOOTH_POINTS)
+        points = np.unique(np.concatenate([*edges, points]))
         values = points[(points >= low) & (points <= high) & ~np.isin(points, special)].tolist()
     with np.errstate(all="ignore"):
         outputs = output([{**facts, feature: value} for value in values])

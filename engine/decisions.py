@@ -9,12 +9,14 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, get_args
 
+from engine.addresses import PARTS, joined_address
 from engine.errors import InputError, suggestion
+from engine.feature_columns import feature_headings, lacking, number_columns, read_features
 from engine.files import read_file
 from engine.money import rounded
 from engine.parsing import CellReader, flag_of, text_of
 from engine.schema import Notice, PackSpec, PremiumSpec, Value
-from engine.tables import Cell, read_table
+from engine.tables import Cell, Table, read_table, require_columns
 
 RECORDED_OUTCOMES = ("approved", "declined", "withdrawn")
 
@@ -117,27 +119,52 @@ _APPLICANT_COLUMNS = {
 }
 
 
+def _own_columns(spec: PackSpec) -> list[str]:
+    # A model may well take "credit_score"; any other name of ours that a feature has is the feature's alone.
+    return [name for name in (*_OWN_COLUMNS, *_APPLICANT_COLUMNS) if name not in spec.features or name in _SHARED]
+
+
+def _billing_columns(spec: PackSpec) -> list[str]:
+    return ["premium", "mid_term", "recorded_steps", *spec.premium.adjustments] if spec.kind == "premium" else []
+
+
+def decision_headings(spec: PackSpec) -> dict[str, str]:
+    """Every column that a decisions file may have, with the heading to look for."""
+    names = (*_own_columns(spec), *_billing_columns(spec), *PARTS)
+    return {name: spec.columns.get(name, name) for name in names} | feature_headings(spec)
+
+
+def decisions_table(path: Path, spec: PackSpec) -> Table:
+    return read_table(read_file(path), str(path), decision_headings(spec), spec.input.encoding)
+
+
 def read_decisions(
-    path: Path, spec: PackSpec, fields_of: Callable[[str | None], Collection[str]]
+    table: Table,
+    spec: PackSpec,
+    fields_of: Callable[[str | None], Collection[str]],
+    unscorable: Callable[[Decision], str | None],
 ) -> list[Decision | BadRow]:
     """One entry per id, in the file's order. `fields_of` names the columns that a model version needs."""
-    billing = ["premium", "mid_term", "recorded_steps", *spec.premium.adjustments] if spec.kind == "premium" else []
-    # A model may well take "credit_score"; any other name of ours that a feature has is the feature's alone.
-    ours = [name for name in (*_OWN_COLUMNS, *_APPLICANT_COLUMNS) if name not in spec.features or name in _SHARED]
-    wanted = {name: spec.columns.get(name, name) for name in (*ours, *billing, *spec.features)}
-    table = read_table(read_file(path), str(path), wanted, spec.input.encoding)
     table.require(["id"])
     if not table.rows:
-        raise InputError(f"{path}: there are no rows under the header. Add one row per decision.")
-    numbers = [name for name, feature in spec.features.items() if not feature.is_category]
-    cells = CellReader(table, spec.input, [*numbers, *billing, "recorded_score"])
+        raise InputError(f"{table.place}: there are no rows under the header. Add one row per decision.")
+    ours = _own_columns(spec)
+    cells = CellReader(table, spec.input, [*number_columns(spec), *_billing_columns(spec), "recorded_score"])
     parsers = _parsers(spec, cells)
     details = {
         name: cells.read(name, parsers.get(_APPLICANT_COLUMNS.get(name, ("", name))[1], text_of))
         for name in ours
         if name in table.positions
     }
-    facts = cells.features(spec.features)
+    # A feature called "state" or "postcode" is part of the address only where the file splits addresses anyway.
+    if any(name in table.positions and name not in spec.features for name in PARTS):
+        parts = {name: cells.read(name, text_of) for name in PARTS if name in table.positions}
+        whole: list[Any] = details.get("address", [()] * len(table.rows))
+        details["address"] = [
+            joined_address(lines, {name: column[row] for name, column in parts.items()}, spec.regime)
+            for row, lines in enumerate(whole)
+        ]
+    facts = read_features(spec, cells)
     bills = _Bills(spec, cells) if spec.kind == "premium" else None
 
     def decision_in(row: int) -> Decision:
@@ -165,7 +192,10 @@ def read_decisions(
             entries.append(bills.policy(rows, list(map(decision_in, rows))) if bills else decision_in(rows[0]))
     good = [entry for entry in entries if isinstance(entry, Decision)]
     for version in dict.fromkeys(part.model_version for entry in good for part in entry.terms or (entry,)):
-        table.require(fields_of(version))
+        require_columns(table.place, lacking(spec, fields_of(version), facts), table.spare_headings)
+    for at, (entry, rows) in enumerate(zip(entries, rows_of.values(), strict=True)):
+        if isinstance(entry, Decision) and (problem := unscorable(entry)):
+            entries[at] = BadRow(entry.id, f"{table.place}, row {table.row_numbers[rows[0]]}: {problem}")
     return entries
 
 

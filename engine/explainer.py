@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.advice import Adviser
 from engine.arrays import Cells, Floats
+from engine.attribution import ESTIMATE, Attribution
 from engine.cache import digest
-from engine.contributions import Shapley
 from engine.decisions import Decision
+from engine.derived import with_derived
+from engine.errors import InputError
 from engine.holds import needs_letter, record_holds
 from engine.knockouts import Knockout
 from engine.model import TOLERANCE
 from engine.policy import Policy
 from engine.reasons import NEGLIGIBLE, Spread, select_reasons
-from engine.remedy import RemedySearch
-from engine.remedy_check import checked
 from engine.results import Anchor, Breach, Comparison, Explanation, Hold, Reason, Standing
 from engine.schema import DecisionSpec, Value
 
@@ -31,27 +32,37 @@ class Explainer:
         self.policy = policy
         self._model = model = policy.model
         rows = policy.population(spec.explain.compare_with)
-        self._peers = model.reference_cells[rows]
-        mean = float(model.forest.raw(self._peers).mean())
-        self.comparison = Comparison(spec.explain.compare_with, len(rows), mean, digest([model.reference[rows]]))
+        self._rows, self._peers = model.reference[rows], model.reference_cells[rows]
         self._spread = cache(lambda at: Spread(model.fields[at], model.reference[rows, at]))
         self._members: dict[str, list[int]] = {}
         for at, field in enumerate(model.fields[: len(model.native.inputs)]):
             self._members.setdefault(spec.reason_of(field.name), []).append(at)
         self._protected = [at for at, field in enumerate(model.fields) if field.spec.protected]
-        self._method = f"interventional TreeSHAP; {model.checked_by}"
+        player_of = np.zeros(len(model.fields), np.int64)
+        for player, members in enumerate(self._members.values()):
+            player_of[members] = player
+        self._by_reason = Attribution(model, player_of, self._rows)
+        compared = self._by_reason.reference
+        self.comparison = Comparison(spec.explain.compare_with, len(compared), self._by_reason.mean, digest([compared]))
+        method = "interventional TreeSHAP" if model.is_stepped else "interventional Shapley values, exact"
+        self._method = f"{ESTIMATE if model.is_estimated else method}; {model.checked_by}"
 
     def explain(self, decisions: Sequence[Decision]) -> list[Explanation]:
         model, policy = self._model, self.policy
-        values = model.encode([decision.facts for decision in decisions])
+        all_facts = [decision.facts for decision in decisions]
+        all_facts = with_derived(self._spec.features, all_facts) if model.formulas else all_facts
+        for decision, facts in zip(decisions, all_facts, strict=True):
+            if problem := model.unscorable(facts):
+                raise InputError(f"{decision.id}: {problem}")
+        values = model.encode(all_facts)
         cells = model.forest.axes.locate(values)
-        scores, raws = model.predict(values), model.forest.raw(cells)
+        scores, raws = model.predict(values), model.raw(values)
         passed, approved = policy.passes(scores), policy.approves(values, scores)
-        shares = self._by_reason(cells)
+        shares = self._by_reason(values)
         harms = np.zeros(values.shape)
         if not approved.all():
             alone = len(self._members) == len(model.native.inputs)
-            by_field = shares[~approved] if alone else self._by_field(cells[~approved])
+            by_field = shares[~approved] if alone else self._by_field(values[~approved])
             harms[~approved, : by_field.shape[1]] = policy.adverse * by_field
         residue = np.abs(self.comparison.raw + shares.sum(axis=1) - raws)
         verified = model.agrees(raws, scores) & (residue <= TOLERANCE * (1 + np.abs(raws) + np.abs(shares).sum(axis=1)))
@@ -60,7 +71,7 @@ class Explainer:
         for row, decision in enumerate(decisions):
             explanation = Explanation(
                 model_version=policy.spec.version,
-                facts={field.name: field.canonical(decision.facts[field.name]) for field in model.fields},
+                facts={field.name: field.canonical(all_facts[row][field.name]) for field in model.fields},
                 outcome="approved" if approved[row] else "declined",
                 score=float(scores[row]),
                 raw=float(raws[row]),
@@ -75,6 +86,7 @@ class Explainer:
                 remedy=None,
                 holds=(),
                 method=self._method,
+                is_estimate=model.is_estimated,
             )
             if not approved[row]:
                 explanation = self._with_reasons(explanation, values[row], cells[row], harms[row])
@@ -85,7 +97,7 @@ class Explainer:
                     for hold in record_holds(self._spec, decision, explanation)
                     if needs_letter(decision, explanation) or hold.cause == "score-differs"
                 ]
-                holds += self._model_holds(explanation, cells[row], harms[row], bool(verified[row]))
+                holds += self._model_holds(explanation, values[row], harms[row], bool(verified[row]))
                 explanation = replace(explanation, holds=tuple(holds))
             explanations.append(explanation)
         return explanations
@@ -96,7 +108,7 @@ class Explainer:
         cells = self._model.forest.axes.locate(values)
 
         def likely_fields() -> list[int]:
-            ranked = np.argsort(-self.policy.adverse * self._by_field(cells)[0], kind="stable").tolist()
+            ranked = np.argsort(-self.policy.adverse * self._by_field(values)[0], kind="stable").tolist()
             return list(dict.fromkeys([*(rule.field for rule in self._fired(values[0])), *ranked]))
 
         return self._anchors(values[0], cells[0], likely_fields)
@@ -111,19 +123,12 @@ class Explainer:
         return Standing(feature, below, same, above)
 
     @cached_property
-    def _by_reason(self) -> Shapley:
-        player_of = np.zeros(len(self._model.fields), np.int64)
-        for player, members in enumerate(self._members.values()):
-            player_of[members] = player
-        return Shapley(self._model.forest, player_of, self._peers)
+    def _by_field(self) -> Attribution:
+        return Attribution(self._model, np.arange(len(self._model.fields)), self._by_reason.reference)
 
     @cached_property
-    def _by_field(self) -> Shapley:
-        return Shapley(self._model.forest, np.arange(len(self._model.fields)), self._peers)
-
-    @cached_property
-    def _remedies(self) -> RemedySearch:
-        return RemedySearch(self.policy, self._spec.explain.max_changes)
+    def _remedies(self) -> Adviser:
+        return Adviser(self.policy, self._spec.explain.max_changes)
 
     @cached_property
     def _anchors(self) -> "AnchorSearch":
@@ -160,11 +165,10 @@ class Explainer:
                 reasons.append(Reason(code, lead, fields[at].name, None, contrast, withheld))
         leads = [reason for reason in reasons if reason.lead]
         preferred = {fields[at].name for reason in leads for at in self._members.get(reason.code, [])}
-        remedy = self._remedies(values, cells, explanation.raw, preferred)
-        remedy = checked(remedy, self.policy, explanation.facts, values)
+        remedy = self._remedies(explanation.facts, values, cells, explanation.raw, preferred)
         return replace(explanation, reasons=tuple(reasons), others_counted=selection.leaves_gap, remedy=remedy)
 
-    def _model_holds(self, explanation: Explanation, cells: Cells, harms: Floats, verified: bool) -> Iterator[Hold]:
+    def _model_holds(self, explanation: Explanation, values: Floats, harms: Floats, verified: bool) -> Iterator[Hold]:
         fields = self._model.fields
         yield from self._model.unknown_categories(explanation.facts)
         if not verified:
@@ -184,14 +188,20 @@ class Explainer:
             yield Hold("protected-reason", tuple(sorted(behind)))
         elif self._protected:
             combinations, counts = self._protected_combinations
-            swapped = np.tile(cells, (len(counts), 1))
+            swapped = np.tile(values, (len(counts), 1))
             swapped[:, self._protected] = combinations
-            if counts[self.policy.approves_cells(swapped)].sum() > counts.sum() / 2:
+            approved = self.policy.approves(self._model.derive(swapped), self._model.predict(swapped))
+            if counts[approved].sum() > counts.sum() / 2:
                 yield Hold("protected-decisive", tuple(fields[at].name for at in self._protected))
 
     @cached_property
-    def _protected_combinations(self) -> tuple[Cells, np.typing.NDArray[np.intp]]:
-        return np.unique(self._peers[:, self._protected], axis=0, return_counts=True)
+    def _protected_combinations(self) -> tuple[Floats, np.typing.NDArray[np.intp]]:
+        """A real row's values for each combination of cells, and how many rows share it."""
+        free = [at for at in self._protected if not self._model.fields[at].spec.derived]
+        _, first, counts = np.unique(
+            self._peers[:, free or self._protected], return_index=True, return_counts=True, axis=0
+        )
+        return self._rows[first][:, self._protected], counts
 
 
 def _breach(above: float | None, below: float | None) -> Breach:

@@ -9,12 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats
+from engine.derived import with_sources
 from engine.errors import InputError, suggestion
-from engine.formats import NativeModel
+from engine.formats import Category, NativeModel
 from engine.parsing import MISSING_MARKS, category_key
 from engine.schema import FeatureSpec, PackSpec, Value, rules_of
-
-Category = str | float
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Field:
         return self.spec.is_category and value is not None and value not in self.categories
 
     def encode(self, values: Sequence[Value]) -> Floats:
-        """The numbers that the model takes. LightGBM scores an unknown category as missing."""
+        """The numbers that the model takes. An unknown category is scored as missing."""
         if not self.spec.is_category:
             return np.array(values, np.float64)
         codes = {value: self.categories.get(self.canonical(value), math.nan) for value in set(values)}  # type: ignore[arg-type]
@@ -62,22 +61,11 @@ class Field:
         return self.label_of(number) if self.spec.is_category else float(number)
 
 
-def field_names(spec: PackSpec, native: NativeModel, place: str) -> list[str]:
-    """The model's inputs in its own order, then the features that only a rule tests."""
-    names, problems = [], []
-    for position, model_name in enumerate(native.inputs):
-        matches = [name for name in spec.features if native.input_name(name) == model_name]
-        if not matches:
-            hint = suggestion(model_name, set(spec.features) - set(native.inputs))
-            problems.append(f"the model takes “{model_name}”. Add a [features.{model_name}] table.{hint}")
-        elif len(matches) > 1:
-            problems.append(f"the model cannot tell the features {' and '.join(matches)} apart. Keep one.")
-        elif position in native.categorical_codes and not spec.features[matches[0]].is_category:
-            problems.append(f'the model takes “{model_name}” as a category. Give it unit = "category".')
-        names += matches
-    if problems:
-        raise InputError("\n".join(f"{place}: {problem}" for problem in problems))
-    return list(dict.fromkeys([*names, *(rule.feature for rule in rules_of(spec))]))
+def field_names(spec: PackSpec, native: NativeModel) -> list[str]:
+    """The model's inputs in its own order, then the features that only a rule, a link or a formula needs."""
+    names = with_sources([*native.inputs, *(rule.feature for rule in rules_of(spec))], spec.features)
+    links = [(name, feature.at_most) for name, feature in spec.features.items() if feature.at_most]
+    return with_sources([*names, *(name for link in links if set(link) & set(names) for name in link)], spec.features)
 
 
 def bind_fields(
@@ -124,7 +112,8 @@ def _labels_from_training(
         name: labels for name in declared if (labels := spec.features[name].categories)
     }
     if not native.category_lists:
-        return from_pack
+        return from_pack | {inputs[position]: labels for position, labels in native.labels.items()}
+    declared = [name for name in declared if not spec.features[name].one_hot]
     for names in (declared, [name for name in declared if name not in from_pack]):
         if len(names) == len(native.category_lists):
             return from_pack | dict(zip(names, native.category_lists, strict=True))
@@ -154,6 +143,7 @@ def _check_categories_named(field: Field, spec: PackSpec, place: str) -> None:
     }
     if isinstance(field.spec.better, list):
         named[f"features.{field.name}.better"] = field.spec.better
+    named[f"features.{field.name}.targets"] = field.spec.targets
     for key, labels in named.items():
         for label in labels or []:
             if field.spec.is_category and field.canonical(label) not in field.categories:

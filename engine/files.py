@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.errors import InputError
+from engine.limits import check_size
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Source:
 
 def read_file(path: Path) -> bytes:
     try:
+        check_size(path.stat().st_size, str(path))
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the name and path.") from error

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Cells, Flags, Floats, Ints, Words
-from engine.axes import Axes, Axis, starts
+from engine.arrays import Cells, Flags, Floats, Ints, Words, starts
+from engine.axes import Axes, Axis
 from engine.cache import Arrays, digest
-from engine.formats import NativeModel, Trees
+from engine.formats.terms import Terms, Trees
 from engine.kernels.boxes import WORD, Boxes, fill_masks, trace_paths
 from engine.kernels.scoring import raw_scores
 
@@ -22,10 +22,10 @@ class Forest:
         self.leaf_counts = leaf_counts
 
     @classmethod
-    def build(cls, native: NativeModel, axes: Sequence[Axis]) -> "Forest":
+    def build(cls, terms: Terms, axes: Sequence[Axis]) -> "Forest":
         """Raises ValueError if the nodes do not form trees."""
-        trees = native.trees()
-        leaf_parent, node_parent = _parents(trees, len(native.inputs))
+        trees = terms.trees
+        leaf_parent, node_parent = _parents(trees, len(axes))
         leaf_start = starts(-(-trees.leaf_counts // WORD) * WORD)
         real = _real_leaves(leaf_start, trees.leaf_counts)
         value, padded_parent = np.zeros(len(real)), np.full(len(real), -1)
@@ -35,7 +35,7 @@ class Forest:
         for field, axis in enumerate(axes):
             nodes = np.flatnonzero(trees.node_input == field)
             node_row[nodes] = used + axis.size * np.arange(len(nodes))
-            sides.append(native.goes_left(nodes, axis.representatives()).ravel())
+            sides.append(terms.goes_left(nodes, axis.representatives()).ravel())
             used += len(sides[-1])
         all_axes, goes_left = Axes(axes), np.concatenate(sides)
 

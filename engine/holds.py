@@ -1,14 +1,11 @@
 """What the model and the record, between them, say against sending a letter."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 
 from engine.decisions import Decision
+from engine.parsing import reproduces
 from engine.results import Explanation, Finding, Hold
 from engine.schema import DecisionSpec
-
-SINGLE_PRECISION = 1e-6
-COARSEST_ROUNDING = 0.005
 
 
 def needs_letter(decision: Decision, finding: Finding | None) -> bool:
@@ -21,13 +18,6 @@ def needs_letter(decision: Decision, finding: Finding | None) -> bool:
 def is_override(decision: Decision, explanation: Explanation) -> bool:
     """Whether a person declined what the model approves."""
     return decision.recorded_outcome == "declined" and explanation.outcome == "approved"
-
-
-def reproduces(recorded: float, score: float) -> bool:
-    """Whether a score, rounded as the record is, gives the record."""
-    scale = max(1.0, abs(score))
-    last_place = 10.0 ** min(0, int(Decimal(repr(recorded)).normalize().as_tuple().exponent))
-    return abs(recorded - score) <= min(last_place / 2, COARSEST_ROUNDING * scale) + SINGLE_PRECISION * scale
 
 
 def record_holds(spec: DecisionSpec, decision: Decision, explanation: Explanation) -> Iterator[Hold]:

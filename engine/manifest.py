@@ -2,12 +2,15 @@
 
 import tomllib
 from collections.abc import Iterable, Iterator
+from graphlib import CycleError
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from engine.derived import Formula, formulas
 from engine.errors import InputError, suggestion
 from engine.files import Source
+from engine.limits import FEATURES, within
 from engine.results import GENERAL, MINIMUM, OTHER_RATES
 from engine.schema import DecisionSpec, PackSpec, PremiumSpec, Section, rules_of
 
@@ -22,7 +25,11 @@ def parse_pack(source: Source) -> PackSpec:
         spec = validated(PremiumSpec, settings, source.place)
     else:
         spec = validated(DecisionSpec, settings, source.place)
-    _refuse(source.place, [*_broken_references(spec), *(_broken_tariffs(spec) if spec.kind == "premium" else ())])
+    within(len(spec.features), FEATURES, "features", source.place, "Use a model with fewer")
+    _refuse(
+        source.place,
+        [*_broken_references(spec), *_broken_ties(spec), *(_broken_tariffs(spec) if spec.kind == "premium" else ())],
+    )
     return spec
 
 
@@ -107,6 +114,32 @@ def _broken_references(spec: PackSpec) -> Iterator[str]:
     amount = spec.letter.amount
     if amount and (amount not in spec.features or spec.features[amount].unit != "money"):
         yield f'`letter.amount` is “{amount}”. Name a feature with unit = "money".'
+
+
+def _broken_ties(spec: PackSpec) -> Iterator[str]:
+    """Features that other features or the models lean on."""
+    numbers = [(f"features.{name}.at_most", feature.at_most) for name, feature in spec.features.items()]
+    numbers += [(f"models.{number}.offset", model.offset) for number, model in enumerate(spec.models, 1)]
+    readable = True
+    for name, feature in spec.features.items():
+        key = f"features.{name}.derived"
+        try:
+            sources = Formula(feature.derived, list(spec.features)).sources if feature.derived else []
+        except ValueError as error:
+            sources, readable = [], False
+            yield f"`{key}` {error}"
+        numbers += [(key, source) for source in sources]
+        if not feature.protected and (shielded := [source for source in sources if spec.features[source].protected]):
+            yield f"`{key}` uses “{shielded[0]}”, which is protected. Set protected = true for “{name}” too."
+    for key, other in numbers:
+        yield from _unknown_feature(spec, key, other)
+        if other in spec.features and spec.features[other].is_category:
+            yield f"`{key}` uses the category “{other}”. Name a number."
+    try:
+        if readable:
+            formulas(spec.features)
+    except CycleError as error:
+        yield f"the `derived` features {', '.join(error.args[1][1:])} are made from themselves. Break the circle."
 
 
 def _broken_tariffs(spec: PremiumSpec) -> Iterator[str]:

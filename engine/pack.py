@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from engine.arrays import Floats
-from engine.cache import pack_arrays, unpack_arrays
+from engine.cache import digest, pack_arrays, unpack_arrays
 from engine.curves import curve
-from engine.decisions import BadRow, Decision, read_decisions
+from engine.decisions import BadRow, Decision, decisions_table, read_decisions
 from engine.explainer import Explainer
 from engine.model import Model
 from engine.pack_files import MANIFEST, PackFiles
@@ -18,7 +18,8 @@ from engine.premium.tariff import Tariff
 from engine.premium.walk import walk
 from engine.reference import Reference
 from engine.results import Curve, Finding
-from engine.schema import DecisionSpec, ModelSpec, PremiumSpec, TariffSpec, Value
+from engine.schema import DecisionSpec, ModelSpec, PackSpec, PremiumSpec, Scoring, TariffSpec, Value
+from engine.tables import Table
 
 V = TypeVar("V", bound=ModelSpec | TariffSpec)
 
@@ -44,15 +45,15 @@ class Pack:
             self.features_of(entry.version)
         files = {MANIFEST: self.files.manifest.content, **self.files.assets}
         files |= {name: reference.stored() for name, reference in self._references.items()}
-        for (file, reference), model in self._models.items():
-            files |= {file: model.source.content, _form_name(file, reference): pack_arrays(model.stored_form())}
+        for (file, form), model in self._models.items():
+            files |= {file: model.source.content, form: pack_arrays(model.stored_form())}
         return files
 
     def explainer(self, version: str | None = None) -> Explainer:
         assert isinstance(self.spec, DecisionSpec)
         entry = _entry(self.spec.models, version)
         if entry.version not in self._explainers:
-            policy = Policy(self._model(entry.file, entry.reference), entry, self.files.manifest.place)
+            policy = Policy(self._model(entry.file, entry), entry, self.files.manifest.place)
             self._explainers[entry.version] = Explainer(self.spec, policy)
         return self._explainers[entry.version]
 
@@ -61,9 +62,7 @@ class Pack:
         entry = _entry(self.spec.models, version)
         if entry.version not in self._tariffs:
             reference = self._reference(entry.reference)
-            self._tariffs[entry.version] = Tariff(
-                self.spec, entry, reference, lambda file: self._model(file, entry.reference)
-            )
+            self._tariffs[entry.version] = Tariff(self.spec, entry, reference, lambda file: self._model(file, entry))
         return self._tariffs[entry.version]
 
     def features_of(self, version: str | None) -> list[str]:
@@ -89,8 +88,13 @@ class Pack:
 
         return curve(models, output, self.reference(version), facts, feature)
 
-    def read_decisions(self, path: Path) -> list[Decision | BadRow]:
-        return read_decisions(path, self.spec, self.features_of)
+    def read_decisions(self, path: Path, spec: PackSpec | None = None) -> list[Decision | BadRow]:
+        """`spec` is the pack's own with other `columns` or `input`, for this one file."""
+        spec = spec or self.spec
+        return self.decisions_in(decisions_table(path, spec), spec)
+
+    def decisions_in(self, table: Table, spec: PackSpec | None = None) -> list[Decision | BadRow]:
+        return read_decisions(table, spec or self.spec, self.features_of, self._unscorable)
 
     def explain(self, decisions: Sequence[Decision]) -> list[Finding | None]:
         """Each decision by the version that made it; each premium from the term that it is compared with."""
@@ -119,17 +123,25 @@ class Pack:
             self._references[name] = Reference.restore(source) if restored else Reference.read(self.spec, source)
         return self._references[name]
 
-    def _model(self, file: str, reference: str) -> Model:
-        if (file, reference) not in self._models:
-            files = self.files
-            stored = unpack_arrays(files.source(_form_name(file, reference)).content) if files.is_snapshot else None
-            model = Model(self.spec, files.manifest.place, files.source(file), self._reference(reference), stored)
-            self._models[file, reference] = model
-        return self._models[file, reference]
+    def _unscorable(self, decision: Decision) -> str | None:
+        """A premium that cannot be priced is held instead, since it may be an earlier term that is at fault."""
+        if self.spec.recorded or self.spec.kind == "premium":
+            return None
+        return self.explainer(decision.model_version).policy.model.unscorable(decision.facts)
+
+    def _model(self, file: str, entry: ModelSpec | TariffSpec) -> Model:
+        form = _form_name(file, entry.reference, entry.scoring)
+        if (file, form) not in self._models:
+            files, reference = self.files, self._reference(entry.reference)
+            stored = unpack_arrays(files.source(form).content) if files.is_snapshot else None
+            place = files.manifest.place
+            self._models[file, form] = Model(self.spec, place, files.source(file), entry.scoring, reference, stored)
+        return self._models[file, form]
 
 
-def _form_name(file: str, reference: str) -> str:
-    return f"internal form of {file} with {reference}"
+def _form_name(file: str, reference: str, scoring: Scoring) -> str:
+    settings = scoring.model_dump_json(exclude_defaults=True)
+    return f"internal form of {file} with {reference}" + ("" if settings == "{}" else f" and {digest([settings])[:8]}")
 
 
 def _entry(entries: Sequence[V], version: str | None) -> V:

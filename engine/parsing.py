@@ -2,11 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
-from functools import partial
 from typing import TypeVar
 
 from dateutil import parser as dateparser
@@ -19,6 +18,8 @@ T = TypeVar("T")
 
 MISSING_MARKS = frozenset({"", "na", "n/a", "nan", "null"})
 MAX_MONEY = 1e15
+SINGLE_PRECISION = 1e-6
+COARSEST_ROUNDING = 0.005
 YES, NO = frozenset({"yes", "y", "true", "1.0"}), frozenset({"no", "n", "false", "0.0", "none"})
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DECORATION = re.compile(r"^(?:[A-Z]{0,2}[$€£¥])\s*|\s*[$€£¥%]$")
@@ -35,7 +36,7 @@ class CellReader:
         self.table = table
         self.problems = dict(table.misshapen_rows())
         self._dates = settings.dates
-        self._decimal = settings.decimal or _infer_decimal_mark(table, list(number_columns))
+        self.decimal = settings.decimal or _infer_decimal_mark(table, list(number_columns))
 
     def read(self, name: str, parse: Callable[[Cell], T]) -> list[T | None]:
         """Parse a column. `parse` raises ValueError with what is wrong and what to write instead."""
@@ -51,15 +52,8 @@ class CellReader:
                 values.append(None)
         return values
 
-    def features(self, features: Mapping[str, FeatureSpec]) -> dict[str, list[Value]]:
-        return {
-            name: self.read(name, partial(parse_value, feature, decimal=self._decimal))
-            for name, feature in features.items()
-            if name in self.table.positions
-        }
-
     def number(self, cell: Cell) -> float | None:
-        return parse_number(cell, self._decimal)
+        return parse_number(cell, self.decimal)
 
     def money(self, cell: Cell) -> Decimal | None:
         number = self.number(cell)
@@ -94,6 +88,13 @@ def parse_number(cell: Cell, decimal: str, in_percent: bool = False) -> float | 
         example = "1234.5" if decimal == "point" else "1234,5"
         raise ValueError(f"“{cell}” is not a number. Write it like {example}, or leave it empty.")
     return number
+
+
+def reproduces(recorded: float, exact: float) -> bool:
+    """Whether a number, rounded as the record is, gives the record."""
+    scale = max(1.0, abs(exact))
+    last_place = 10.0 ** min(0, int(Decimal(repr(recorded)).normalize().as_tuple().exponent))
+    return abs(recorded - exact) <= min(last_place / 2, COARSEST_ROUNDING * scale) + SINGLE_PRECISION * scale
 
 
 def text_of(cell: Cell) -> str | None:

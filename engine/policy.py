@@ -1,5 +1,6 @@
 """A model with its cut-off and rules: what decides a case."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +10,6 @@ from engine.errors import InputError
 from engine.model import Model
 from engine.schema import ModelSpec, Population
 
-TIE = 1e-11
-
 
 class Policy:
     def __init__(self, model: Model, spec: ModelSpec, place: str) -> None:
@@ -18,26 +17,35 @@ class Policy:
         self.spec = spec
         self.adverse = 1.0 if spec.approve == "below" else -1.0
         """The direction in which the raw score moves towards a decline."""
-        try:
-            self.raw_cutoff = model.native.link.raw(spec.cutoff)
-        except ValueError as error:
-            raise InputError(
-                f"{place}: the model never gives {spec.cutoff:g}, the cutoff of version {spec.version}. "
-                "Write it on the scale of the model's own predict, such as 0.2 for a probability."
-            ) from error
-        # Sums in another order differ in their last digits. A score on the cut-off passes only under "above".
-        slack = TIE * max(1.0, abs(self.raw_cutoff))
-        self.worst_passing = self.adverse * self.raw_cutoff - self.adverse * slack
-        """The highest `adverse * raw` that passes."""
+        self._place = place
+        self._aim_at(spec.cutoff, "cutoff")
         self.reference_approved = self.approves(model.reference, model.reference_scores)
         if not self.reference_approved.any():
             raise InputError(
                 f"{place}: version {spec.version} approves no row of its reference, so there is nobody to compare "
                 "with. Check `approve` and `cutoff`, and include approved applicants in the reference."
             )
+        self.with_margin = copy(self) if spec.margin else self
+        """The stricter policy that a remedy has to meet."""
+        if spec.margin:
+            self.with_margin._aim_at(spec.cutoff - self.adverse * spec.margin, "cutoff with its `margin`")
+
+    def _aim_at(self, cutoff: float, name: str) -> None:
+        self._cutoff = cutoff
+        try:
+            self.raw_cutoff = self.model.native.link.raw(cutoff)
+        except ValueError as error:
+            raise InputError(
+                f"{self._place}: the model never gives {cutoff:g}, the {name} of version {self.spec.version}. "
+                "Write it on the scale of the model's own predict, such as 0.2 for a probability."
+            ) from error
+        # Sums in another order differ in their last digits. A score on the cut-off passes only under "above".
+        slack = self.model.native.precision / 20 * max(1.0, abs(self.raw_cutoff))
+        self.worst_passing = self.adverse * self.raw_cutoff - self.adverse * slack
+        """The highest `adverse * raw` that passes."""
 
     def passes(self, scores: Floats) -> Flags:
-        return scores < self.spec.cutoff if self.spec.approve == "below" else scores >= self.spec.cutoff
+        return scores < self._cutoff if self.spec.approve == "below" else scores >= self._cutoff
 
     def approves(self, values: Floats, scores: Floats) -> Flags:
         """The real decision, from the native library's scores."""
@@ -47,8 +55,11 @@ class Policy:
         return approved
 
     def approves_cells(self, cells: Cells) -> Flags:
-        """The same decision from the internal form, for searches."""
+        """The same decision by cells, for searches. Where scores vary in a cell, one value stands for it."""
         forest = self.model.forest
+        if not self.model.is_stepped:
+            values = self.model.cell_values[forest.axes.offsets[:-1] + cells]
+            return self.approves(values, self.model.predict(values))
         approved: Flags = self.adverse * forest.raw(cells) <= self.worst_passing
         for rule in self.model.knockouts:
             approved &= ~self.barred[forest.axes.offsets[rule.field] + cells[:, rule.field]]

@@ -1,7 +1,8 @@
 """The exact search for the fewest, then smallest, changes that lead to approval."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -13,7 +14,8 @@ from engine.results import Change, Remedy
 from engine.targets import Moves, Targets
 
 MAX_OPTIONS = 3
-STURDY, NARROW = 0, 1
+STURDY = 0
+STATUSES: tuple[Literal["found", "narrow"], ...] = ("found", "narrow")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,22 @@ class _Round:
     mildest: Floats
 
 
+def choose(efforts: Floats, names_of: Callable[[int], set[str]], preferred: Collection[str]) -> list[int]:
+    """The cheapest options that share no feature."""
+    ranked = np.argsort(efforts, kind="stable")[: np.isfinite(efforts).sum()].tolist()
+    names = {at: names_of(at) for at in ranked}
+    chosen: list[int] = []
+    for at in ranked:
+        untouched = all(names[other].isdisjoint(preferred) for other in chosen)
+        wanted = not names[at].isdisjoint(preferred)
+        if all(names[at].isdisjoint(names[other]) for other in chosen[: MAX_OPTIONS - 1]):
+            if len(chosen) < MAX_OPTIONS:
+                chosen.append(at)
+            elif untouched and wanted:
+                chosen[-1] = at
+    return chosen
+
+
 class RemedySearch:
     def __init__(self, policy: Policy, max_changes: int) -> None:
         self._policy = policy
@@ -47,6 +65,10 @@ class RemedySearch:
         """`preferred` names features of which, if any option can, one of the options will change one."""
         policy, offsets = self._policy, self._forest.axes.offsets[:-1]
         moves = self._targets.for_case(values, cells)
+        for tie in policy.model.ties:
+            smaller, larger = map(self._forest.axes.span, tie.ends)
+            moves.effort[smaller][tie.is_broken(moves.value[smaller], values[tie.larger])] = np.inf
+            moves.effort[larger][tie.is_broken(values[tie.smaller], moves.value[larger])] = np.inf
         movable = np.minimum.reduceat(moves.effort, offsets) < np.inf
         near = near_leaves(self._forest.boxes, self._forest.masks, offsets + cells, movable, policy.adverse)
         case = _Case(cells, moves, near, policy.worst_passing - policy.adverse * raw)
@@ -61,10 +83,9 @@ class RemedySearch:
             promising = np.argwhere(np.triu(best_possible <= case.allowance + 1e-9, 1))
             rounds.append(self._search(case, fields[promising], stopped))
 
-        statuses: tuple[Literal["found", "narrow"], ...] = ("found", "narrow")
-        for kind, status in enumerate(statuses):
+        for kind, status in enumerate(STATUSES):
             for found in rounds:
-                if chosen := self._choose(found, kind, preferred):
+                if chosen := choose(found.efforts[:, kind], partial(self._names, found), preferred):
                     options = (self._option(case, found.pairs[at], found.cells[at, kind], kind) for at in chosen)
                     return Remedy(status, True, self._max_changes, tuple(options))
         return Remedy("impossible", True, self._max_changes)
@@ -85,21 +106,8 @@ class RemedySearch:
             efforts[(pairs != field).all(axis=1)] = np.inf
         return _Round(pairs, efforts, cells, mildest)
 
-    def _choose(self, found: _Round, kind: int, preferred: Collection[str]) -> list[int]:
-        """The cheapest options that share no feature."""
-        efforts = found.efforts[:, kind]
-        ranked = np.argsort(efforts, kind="stable")[: np.isfinite(efforts).sum()].tolist()
-        names = {at: {self._fields[f].name for f in found.pairs[at] if f != NO_FIELD} for at in ranked}
-        chosen: list[int] = []
-        for at in ranked:
-            untouched = all(names[other].isdisjoint(preferred) for other in chosen)
-            wanted = not names[at].isdisjoint(preferred)
-            if all(names[at].isdisjoint(names[other]) for other in chosen[: MAX_OPTIONS - 1]):
-                if len(chosen) < MAX_OPTIONS:
-                    chosen.append(at)
-                elif untouched and wanted:
-                    chosen[-1] = at
-        return chosen
+    def _names(self, found: _Round, at: int) -> set[str]:
+        return {self._fields[field].name for field in found.pairs[at] if field != NO_FIELD}
 
     def _option(self, case: _Case, pair: Ints, landing: Ints, kind: int) -> tuple[Change, ...]:
         """The changes, each with its range grown away from the case while every cell in it passes."""

@@ -9,31 +9,31 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.fields import Field
+from engine.formats import FARTHEST
 from engine.policy import Policy
 from engine.results import Change, Remedy
 from engine.schema import Value
-
-FAR_BEYOND = 1e30
 
 
 def checked(remedy: Remedy, policy: Policy, facts: Mapping[str, Value], values: Floats) -> Remedy:
     """Keep the options that obey the pack and that the native library approves at every printed value."""
     if not remedy.options:
         return remedy
-    position = {field.name: at for at, field in enumerate(policy.model.fields)}
     rows, owners, rejected = [], [], set()
     for number, option in enumerate(remedy.options):
-        columns = [position[change.feature] for change in option]
+        columns = [policy.model.position[change.feature] for change in option]
         moves = [(policy.model.fields[at], change) for at, change in zip(columns, option, strict=True)]
         if len(option) > remedy.max_changes or not all(
             _obeys(field, facts[field.name], change) for field, change in moves
         ):
             rejected.add(number)
+        if policy.model.breaks_a_tie(facts, {**facts, **{change.feature: change.to for change in option}}):
+            rejected.add(number)
         for corner in product(*(_printed(field, change) for field, change in moves)):
             rows.append(values.copy())
             rows[-1][columns] = corner
             owners.append(number)
-    table = np.array(rows)
+    table = policy.model.derive(np.array(rows))
     approved = policy.approves(table, policy.model.predict(table))
     rejected.update(owner for owner, passed in zip(owners, approved, strict=True) if not passed)
     if not rejected:
@@ -45,8 +45,8 @@ def checked(remedy: Remedy, policy: Policy, facts: Mapping[str, Value], values: 
 def _printed(field: Field, change: Change) -> set[float]:
     if field.spec.is_category:
         return {float(field.encode([change.to])[0])}
-    low = -FAR_BEYOND if change.low is None else change.low
-    high = FAR_BEYOND if change.high is None else change.high
+    low = -FARTHEST if change.low is None else change.low
+    high = FARTHEST if change.high is None else change.high
     return {float(change.to), low, high}
 
 
@@ -55,6 +55,8 @@ def _obeys(field: Field, current: Value, change: Change) -> bool:
     if not spec.is_changeable or current is None or current == change.to:
         return False
     if spec.is_category:
+        if spec.targets and change.to not in map(field.canonical, spec.targets):
+            return False
         if change.to not in field.categories or spec.change == "any":
             return change.to in field.categories
         order = [field.canonical(label) for label in spec.better or []]

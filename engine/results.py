@@ -68,6 +68,8 @@ class Change:
     to: float | str
     low: float | None = None
     high: float | None = None
+    unusual: bool = False
+    """No reference row is near the option that this belongs to, so the model knows little about such people."""
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,8 @@ class Explanation:
     holds: tuple[Hold, ...]
     method: str
     """The engine's method and version, and the native library that checked it."""
+    is_estimate: bool = False
+    """The model is no sum of terms, so the contributions were estimated from a sample of the reference."""
 
     @property
     def adverse(self) -> float:
@@ -203,6 +207,8 @@ class Walk:
     method: str
     is_checked: bool = True
     """False where there is no model, and the steps are as the firm recorded them."""
+    is_estimate: bool = False
+    """A model is no sum of terms, so the split among the lines is an estimate."""
 
     @property
     def change(self) -> Decimal:

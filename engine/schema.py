@@ -39,12 +39,31 @@ class Bureau(Party):
     """Wording for the codes in `credit_score_factors`."""
 
 
-class ModelSpec(Section):
+class Scoring(Section):
+    """How production calls the model, where its file does not say."""
+
+    rounds: Literal["best", "all"] | Annotated[int, Field(gt=0)] = "best"
+    missing: FiniteFloat | None = None
+    """The number that XGBoost takes for a gap. It is 0 if production passes a sparse matrix."""
+    offset: str | None = None
+    """A feature that is added to the raw score."""
+    inputs: Lines | None = None
+    """The columns in order, for a model that was trained without names."""
+
+    @property
+    def scoring(self) -> "Scoring":
+        """These settings without those of a subclass."""
+        return Scoring(**{name: getattr(self, name) for name in Scoring.model_fields})
+
+
+class ModelSpec(Scoring):
     version: Text
     file: Text
     reference: Text
     approve: Literal["below", "above"]
     cutoff: FiniteFloat
+    margin: Annotated[FiniteFloat, Field(ge=0)] = 0.0
+    """How far past the cut-off a remedy has to land, on the same scale."""
 
 
 class CoverSpec(Section):
@@ -56,7 +75,7 @@ class CoverSpec(Section):
     """A feature that says whether the customer has this cover."""
 
 
-class TariffSpec(Section):
+class TariffSpec(Scoring):
     """The price is the loading times the sum of the covers, or the minimum if that is more."""
 
     version: Text
@@ -79,6 +98,8 @@ class TariffSpec(Section):
             raise ValueError("give exactly one of `file`, `files` and [[models.covers]]")
         if len({cover.name for cover in self.all_covers}) < len(self.all_covers):
             raise ValueError("give each cover a name of its own")
+        if self.offset and not self.file:
+            raise ValueError("an `offset` needs a single `file`; for several models, use `exposure`")
         return self
 
 
@@ -162,6 +183,16 @@ class FeatureSpec(Section):
     fact: Label | None = None
     values: dict[str, Label] = {}
     categories: list[str] | None = None
+    one_hot: dict[str, Text] = {}
+    """For each category but the baseline, the model's column that is 1 for it."""
+    derived: Annotated[Text, StringConstraints(max_length=2000)] | None = None
+    """A formula that makes it from other features, with which it then moves."""
+    targets: Lines | None = None
+    """The only categories that a remedy may lead to."""
+    effort: Positive = 1.0
+    """How hard it is to change, compared with other features."""
+    at_most: str | None = None
+    """A feature that no remedy may leave it above."""
 
     @property
     def is_category(self) -> bool:
@@ -183,10 +214,18 @@ class FeatureSpec(Section):
                 raise ValueError("`tenure` has to be a number, such as years as a customer")
             if self.special:
                 raise ValueError("a category has no `special` codes; word its values under `values`")
+            if self.derived or self.at_most:
+                raise ValueError("`derived` and `at_most` are for numbers, not for a category")
+            if set(self.one_hot) - set(self.categories or []) or len(set(self.one_hot.values())) < len(self.one_hot):
+                raise ValueError("list every category under `categories`, and give each in `one_hot` its own column")
+            if self.one_hot and len(self.categories or []) > len(self.one_hot) + 1:
+                raise ValueError("only one category can do without a column in `one_hot`")
             if self.change in ("up", "down") and not self.better:
                 raise ValueError('list the categories under `better`, best first, or set change = "any"')
-        elif isinstance(self.better, list) or self.values or self.categories:
+        elif isinstance(self.better, list) or self.values or self.categories or self.one_hot or self.targets:
             raise ValueError('a list of categories needs unit = "category"')
+        elif self.derived and self.change != "fixed":
+            raise ValueError("a `derived` feature moves only with its sources; set `change` on those")
         elif self.is_changeable and None in (self.min, self.max, self.step):
             raise ValueError("a number that may change needs `min`, `max` and `step`")
         if self.min is not None and self.max is not None and self.min > self.max:

@@ -1,10 +1,12 @@
 """The one reader of CSV, xlsx and Parquet files. It finds columns; `engine.parsing` reads their cells."""
 
 import csv
+import gzip
 import io
 import re
 import zipfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -14,9 +16,14 @@ from typing import Any
 import charset_normalizer
 
 from engine.errors import InputError, suggestion
+from engine.limits import FILE_MEGABYTES, MEGABYTE, ROWS, check_size
 
 Cell = str | float | int | date | None
 HEADER_SEARCH_ROWS = 30
+
+
+class _Misquoted(list[Cell]):
+    """The cells of a line whose quotation marks make no sense, as far as they can be told apart."""
 
 
 @dataclass(frozen=True)
@@ -37,19 +44,16 @@ class Table:
             return [None] * len(self.rows)
         return [row[position] if position < len(row) else None for row in self.rows]
 
-    def require(self, names: Collection[str]) -> None:
-        spare = [title for at, title in enumerate(self.header) if at not in self.positions.values()]
-        problems = [
-            f"{self.place}: there is no column “{name}”. Add it, or give your own name for it under "
-            f"[columns] in pack.toml.{suggestion(name, spare)}"
-            for name in names
-            if name not in self.positions
-        ]
-        if problems:
-            raise InputError("\n".join(problems))
+    @property
+    def spare_headings(self) -> list[str]:
+        return [title for at, title in enumerate(self.header) if at not in self.positions.values()]
 
-    def without_rows(self) -> "Table":
-        return replace(self, rows=(), row_numbers=())
+    def require(self, names: Collection[str]) -> None:
+        require_columns(self.place, [name for name in names if name not in self.positions], self.spare_headings)
+
+    def matched(self, wanted: Mapping[str, str]) -> "Table":
+        """`wanted` maps our names for columns to the headings to look for."""
+        return replace(self, positions=_match_columns(self.header, wanted, self.place))
 
     def locate(self, row: int, name: str) -> str:
         return f"{self.place}, row {self.row_numbers[row]}, column “{self.header[self.positions[name]]}”"
@@ -58,9 +62,11 @@ class Table:
         """Rows of a text file whose cells cannot be trusted to stand under their headings."""
         if self.delimiter is None:
             return
-        width, needed = len(self.header), max(self.positions.values()) + 1
+        width, needed = len(self.header), max(self.positions.values(), default=0) + 1
         for at, row in enumerate(self.rows):
-            if len(row) < needed or any(row[width:]):
+            if isinstance(row, _Misquoted):
+                yield at, f"{self.place}, row {self.row_numbers[at]}: a quotation mark is out of place. Correct it."
+            elif len(row) < needed or any(row[width:]):
                 yield (
                     at,
                     (
@@ -70,52 +76,85 @@ class Table:
                 )
 
 
+def require_columns(place: str, lacking: Sequence[str], spare: Sequence[str]) -> None:
+    problems = [
+        f"{place}: there is no column “{name}”. Add it, or give your own name for it under "
+        f"[columns] in pack.toml.{suggestion(name, spare)}"
+        for name in lacking
+    ]
+    if problems:
+        raise InputError("\n".join(problems))
+
+
 def read_table(content: bytes, place: str, wanted: Mapping[str, str], encoding: str | None = None) -> Table:
-    """Read a table. `wanted` maps our names for columns to the headings to look for."""
-    delimiter = None
+    """`wanted` maps our names for columns to the headings to look for."""
+    table = open_table(content, place, wanted.values(), encoding).matched(wanted)
+    if not table.positions:
+        expected = ", ".join(islice(wanted.values(), 4))
+        raise InputError(f"{place}: no row names the columns. Add a header row with {expected} and so on.")
+    return table
+
+
+def open_table(content: bytes, place: str, expected: Collection[str], encoding: str | None = None) -> Table:
+    """A table with no columns matched yet. The `expected` headings, if there are any, help to find its header."""
+    keys, delimiter = set(map(heading_key, expected)), None
+    content = _unzipped(content, place) if content.startswith(b"\x1f\x8b") else content
     if content.startswith(b"PAR1"):
         rows = _parquet_rows(content, place)
     elif content.startswith(b"PK\x03\x04"):
-        sheets = _workbook_sheets(content, place)
-        rows = max(sheets, key=lambda sheet: _find_header(sheet, wanted)[0])
-    elif content.startswith((b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise InputError(f"{place}: is compressed, encrypted or an old .xls. Save it as CSV, xlsx or Parquet.")
+        rows = max(_workbook_sheets(content, place), key=lambda sheet: _find_header(sheet, keys)[0], default=[])
+    elif content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{place}: is encrypted or an old .xls. Save it as CSV, xlsx or Parquet.")
     else:
         text = _decode(content, place, encoding)
         opening = text[:100_000]
-        delimiter = max(",;\t|", key=lambda mark: _find_header(_split(opening, mark), wanted)[0])
+        delimiter = max(",;\t|", key=lambda mark: _find_header(_split(io.StringIO(opening, ""), mark), keys)[0])
         rows = _text_rows(text, delimiter, place)
-
-    matches, header_at = _find_header(iter(rows), wanted)
-    if not matches:
-        expected = ", ".join(islice(wanted.values(), 4))
-        raise InputError(f"{place}: no row names the columns. Add a header row with {expected} and so on.")
-    header = [str(cell or "").strip() for cell in rows[header_at]]
+    header_at = _find_header(rows, keys)[1]
+    header = [str(cell or "").strip() for cell in rows[header_at]] if rows else []
     numbers = [at + 1 for at in range(header_at + 1, len(rows)) if any(map(_is_filled, rows[at]))]
-    positions = _match_columns(header, wanted, place)
-    return Table(place, header, positions, [rows[number - 1] for number in numbers], numbers, delimiter)
+    return Table(place, header, {}, [rows[number - 1] for number in numbers], numbers, delimiter)
+
+
+def _check_rows(count: int, place: str) -> None:
+    if count > ROWS + HEADER_SEARCH_ROWS:
+        raise InputError(f"{place}: has more than {ROWS:,} rows, which is the limit. Split it.")
+
+
+def _unzipped(content: bytes, place: str) -> bytes:
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(FILE_MEGABYTES * MEGABYTE + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{place}: is a damaged gzip file ({error}). Export it again.") from error
+    check_size(len(content), place)
+    return content
 
 
 def _is_filled(cell: Cell) -> bool:
     return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
 
-def _heading_key(heading: Cell) -> str:
+def heading_key(heading: Cell) -> str:
     return re.sub(r"[\s_-]+", "", str(heading).casefold())
 
 
-def _find_header(rows: Any, wanted: Mapping[str, str]) -> tuple[int, int]:
-    """How many wanted columns the best of the first rows names, and that row's index."""
-    keys = set(map(_heading_key, wanted.values()))
-    counts = [len(keys.intersection(map(_heading_key, row))) for row in islice(rows, HEADER_SEARCH_ROWS)]
-    return (max(counts), counts.index(max(counts))) if counts else (0, 0)
+def _find_header(rows: Iterable[Sequence[Cell]], keys: set[str]) -> tuple[tuple[int, int], int]:
+    """The merit and index of the first row with the most expected headings or, failing that, the most words."""
+    merits = [
+        (
+            len(keys.intersection(map(heading_key, row))),
+            sum(isinstance(c, str) and any(map(str.isalpha, c)) for c in row),
+        )
+        for row in islice(rows, HEADER_SEARCH_ROWS)
+    ]
+    return (max(merits), merits.index(max(merits))) if merits else ((0, 0), 0)
 
 
 def _match_columns(header: Sequence[str], wanted: Mapping[str, str], place: str) -> dict[str, int]:
-    keys = list(map(_heading_key, header))
+    keys = list(map(heading_key, header))
     positions = {}
     for name, heading in wanted.items():
-        wanted_key = _heading_key(heading)
+        wanted_key = heading_key(heading)
         found = [at for at, title in enumerate(header) if title == heading] or [
             at for at, key in enumerate(keys) if key == wanted_key and header[at] not in wanted.values()
         ]
@@ -134,24 +173,34 @@ def _decode(content: bytes, place: str, encoding: str | None) -> str:
     return str(match)
 
 
-def _split(text: str, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _split(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _text_rows(text: str, delimiter: str, place: str) -> list[Sequence[Cell]]:
     rows: list[Sequence[Cell]] = []
-    try:
-        rows.extend(_split(text, delimiter, strict=True))
-    except csv.Error as error:
-        raise InputError(f"{place}, row {len(rows) + 1}: {error}. Check the quotation marks there.") from error
-    return rows
+    stream = io.StringIO(text, newline="")
+    while True:
+        start = stream.tell()
+        try:
+            for row in _split(iter(stream.readline, ""), delimiter, strict=True):
+                rows.append(row)
+                start = stream.tell()
+                _check_rows(len(rows), place)
+            return rows
+        except csv.Error:
+            # An unclosed quotation mark swallows the lines after it, so reading goes on from the very next one.
+            stream.seek(start)
+            rows.append(_Misquoted(cell.strip('"') for cell in stream.readline().strip().split(delimiter)))
 
 
 def _parquet_rows(content: bytes, place: str) -> list[Sequence[Cell]]:
     import pyarrow.parquet
 
     try:
-        table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content)).read()
+        file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content))
+        _check_rows(file.metadata.num_rows, place)
+        table = file.read()
     except (OSError, ValueError) as error:
         raise InputError(f"{place}: is not a readable Parquet file ({error}). Export it again.") from error
     columns = ([_parquet_cell(value) for value in column.to_pylist()] for column in table.columns)
@@ -170,6 +219,7 @@ def _workbook_sheets(content: bytes, place: str) -> list[list[Sequence[Cell]]]:
     import openpyxl
 
     try:
+        check_size(sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()), place)
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some exporters declare a smaller area than they fill.

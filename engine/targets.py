@@ -1,8 +1,6 @@
 """Where a remedy may land: for each cell, the printable value in it that is nearest to the case."""
 
 from collections.abc import Sequence
-from fractions import Fraction
-from math import ceil, floor
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +8,7 @@ import numpy as np
 from engine.arrays import Cells, Flags, Floats
 from engine.axes import Axes, Axis
 from engine.fields import Field
+from engine.grid import Grid
 
 UNORDERED_EFFORT = 0.5
 TIE_BREAK = 1e-9
@@ -41,6 +40,7 @@ class Targets:
         self._position = np.full(total, np.nan)
         self._flat_effort = np.full(total, np.nan)
         self._scale = np.zeros(len(fields))
+        self._weight = np.array([field.spec.effort for field in fields])
         self._sorted: dict[int, Floats] = {}
         for at, field in enumerate(fields):
             if field.spec.is_changeable:
@@ -60,23 +60,26 @@ class Targets:
         up, down = self._position > own_position, self._position < own_position
         value = np.where(up, self.nearest[1], self.nearest[0])
         shift = np.abs(np.where(up, self._percentile[1], self._percentile[0]) - own_percentile[owner])
-        effort = np.fmax(shift, self._flat_effort) + np.abs(value - values[owner]) * self._scale[owner]
+        effort = (
+            np.fmax(shift, self._flat_effort) * self._weight[owner] + np.abs(value - values[owner]) * self._scale[owner]
+        )
         possible = up & self._open[1] | down & self._open[0]
         return Moves(value, np.where(possible, effort, np.inf), np.where(up, self._reach[1], self._reach[0]))
 
+    def quantities(self, at: int) -> Floats:
+        """Up to a thousand of a number's values in the reference, ascending and evenly spread."""
+        return self._sorted[at][:: len(self._sorted[at]) // 1000 + 1]
+
+    def effort(self, at: int, own: float, values: Floats) -> Floats:
+        """Of moving a number to any values."""
+        shift = np.abs(_percentiles(self._sorted[at], values) - _percentiles(self._sorted[at], own))
+        return np.asarray(shift * self._weight[at] + np.abs(values - own) * self._scale[at])
+
     def _add_numbers(self, at: int, field: Field, axis: Axis, column: Floats) -> None:
-        spec = field.spec
-        step, least, most = (Fraction(repr(number)) for number in (spec.step, spec.min, spec.max))
-
-        def printed(multiples: Floats, parts: int = 1) -> Floats:
-            # One exact division gives the very float that parsing the printed decimal would.
-            return multiples * step.numerator / (step.denominator * parts)
-
-        edges = np.clip(axis.edges, float(least - step), float(most + step))
-        guesses = np.floor(edges / float(step))[:, None] + np.arange(-2.0, 3.0)
-        last_within = guesses[:, 0] + (printed(guesses[:, 1:]) <= edges[:, None]).sum(axis=1)
-        highest = np.minimum(np.append(last_within, np.inf), floor(most / step))
-        lowest = np.maximum(np.append(-np.inf, last_within + 1), ceil(least / step))
+        grid = Grid(field.spec)
+        printed, last_within = grid.printed, grid.last_within(axis.edges)
+        highest = np.minimum(np.append(last_within, np.inf), grid.highest)
+        lowest = np.maximum(np.append(-np.inf, last_within + 1), grid.lowest)
         for _ in axis.codes:
             highest -= np.isin(printed(highest), axis.codes)
             lowest += np.isin(printed(lowest), axis.codes)
@@ -85,18 +88,16 @@ class Targets:
         self._sorted[at] = np.sort(column[~np.isnan(column) & ~np.isin(column, axis.codes)])
         self._position[cells] = np.arange(axis.ordered)
         self._open[:, cells] = lowest <= highest
-        self._scale[at] = TIE_BREAK / float(most - least + step)
+        self._scale[at] = TIE_BREAK / grid.width
         for row, (multiples, direction) in enumerate([(highest, -1), (lowest, 1)]):
-            # A fifth of the value or two steps, whichever is more, counted in fifths of a step.
-            beyond = printed(5 * multiples + direction * np.maximum(np.abs(multiples), 10), parts=5)
             self.nearest[row, cells] = printed(multiples) + 0.0
-            self._reach[row, cells] = np.searchsorted(axis.edges, np.clip(beyond, spec.min, spec.max))
+            self._reach[row, cells] = np.searchsorted(axis.edges, grid.beyond(multiples, direction))
             self._percentile[row, cells] = _percentiles(self._sorted[at], printed(multiples))
 
     def _add_categories(self, at: int, field: Field, axis: Axis, column: Floats) -> None:
         cells = self._axes.offsets[at] + np.arange(len(axis.codes))
         self.nearest[:, cells] = axis.codes
-        self._open[:, cells] = True
+        self._open[:, cells] = np.isin(axis.codes, field.encode(field.spec.targets)) if field.spec.targets else True
         self._reach[:, cells] = np.arange(len(cells))
         shares = np.array([np.mean(column == code) for code in axis.codes])
         ranked = np.searchsorted(axis.codes, field.encode(field.spec.better or [])[::-1])

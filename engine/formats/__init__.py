@@ -1,66 +1,104 @@
 """What an adapter tells the engine about a model file. There is one small adapter per format."""
 
-import math
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Floats
+from engine.errors import InputError
+from engine.formats.terms import Terms
+from engine.schema import Scoring
+
+Category = str | float
+FARTHEST = 1e30
+"""Libraries that narrow their input to single precision fail on numbers much larger than this."""
 
 
 @dataclass(frozen=True)
 class Link:
-    """output = raw, exp(raw), or 1 / (1 + exp(-slope * raw))."""
+    """output = raw, exp(raw), 1 / (1 + exp(-slope * raw)), or a rising line through `knots` that is flat beyond."""
 
-    name: Literal["identity", "log", "logit"]
+    name: Literal["identity", "log", "logit", "isotonic"]
     slope: float = 1.0
+    knots: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())
 
     def output(self, raw: Floats) -> Floats:
         if self.name == "identity":
             return raw
+        if self.name == "isotonic":
+            return np.interp(raw, *self.knots)
         with np.errstate(over="ignore"):
             return np.exp(raw) if self.name == "log" else 1 / (1 + np.exp(-self.slope * raw))
 
-    def raw(self, output: float) -> float:
-        """Raises ValueError for an output that the model cannot give."""
+    def inverse(self, output: Floats) -> Floats:
+        """The lowest raw score that gives each output. It is not finite where there is none."""
         if self.name == "identity":
             return output
-        return math.log(output) if self.name == "log" else (math.log(output) - math.log1p(-output)) / self.slope
+        with np.errstate(all="ignore"):
+            if self.name == "isotonic":
+                raws, outputs = map(np.array, self.knots)
+                after = np.searchsorted(outputs, output).clip(max=len(raws) - 1)
+                share = (outputs[after] - output) / (outputs[after] - outputs[after - 1])
+                reached = (output > outputs[0]) & (output <= outputs[-1])
+                return np.where(reached, raws[after] - share * (raws[after] - raws[after - 1]), np.nan)
+            raw: Floats = np.log(output) if self.name == "log" else (np.log(output) - np.log1p(-output)) / self.slope
+        return raw
+
+    def raw(self, output: float) -> float:
+        """Raises ValueError for an output that parts no raw scores from others."""
+        raw = float(self.inverse(np.array([output]))[0])
+        if not np.isfinite(raw):
+            raise ValueError(output)
+        return raw
 
 
-@dataclass(frozen=True)
-class Trees:
-    """All trees' nodes and leaves, numbered in one sequence each. A child below zero is the leaf ~child."""
+class NativeModel(ABC):
+    """A model as its own library scores it. Categories go in as codes, and a missing value as NaN."""
 
-    leaf_counts: Ints
-    leaf_value: Floats
-    node_input: Ints
-    left: Ints
-    right: Ints
-
-
-class NativeModel(Protocol):
     library: str
     """The name and version of the library that scores it."""
     link: Link
     inputs: Sequence[str]
-    categorical_codes: dict[int, list[int]]
-    """For each input that the model splits as a category, the codes that it met in training."""
-    category_lists: list[list[str | float]]
-    """The labels of the training frame's category columns, by code, in the order of those columns."""
+    is_named = True
+    """False if it was trained on a bare array, so that `inputs` are only the library's placeholders."""
+    precision = 1e-9
+    """The share of a raw score that the library's own rounding can amount to."""
+    categorical_codes: Mapping[int, Sequence[int]] = {}
+    """For each input that the model takes as a category, the codes that it is known to have met in training."""
+    labels: Mapping[int, Sequence[Category]] = {}
+    """The labels of such an input by code, where the model keeps them with the input."""
+    category_lists: Sequence[Sequence[Category]] = ()
+    """Labels that it keeps only in the order of the training frame's category columns."""
+    rounds: tuple[int, int] | None = None
+    """The boosting rounds that count, and those in the file."""
 
     def input_name(self, feature: str) -> str:
         """What the library makes of a column's name."""
+        return feature
 
-    def trees(self) -> Trees: ...
+    def needs_value(self, position: int, row: Floats) -> bool:
+        """Whether the model fails on a row that it can score, once this input is missing from it."""
+        return False
 
-    def edges(self, position: int) -> Floats:
-        """The values of a numeric input just above which some split may decide differently."""
+    @abstractmethod
+    def terms(self) -> Terms | None:
+        """None if the model is no sum of terms. Raises ValueError if it is damaged."""
 
-    def goes_left(self, nodes: Ints, values: Floats) -> Flags:
-        """Nodes by values, decided exactly as the library does."""
-
+    @abstractmethod
     def predict(self, values: Floats) -> Floats:
         """The library's own output."""
+
+
+def chosen_rounds(scoring: Scoring, best: int, total: int, place: str) -> int:
+    rounds = scoring.rounds if isinstance(scoring.rounds, int) else total if scoring.rounds == "all" else best
+    if not 0 < rounds <= total:
+        raise InputError(f"{place}: has {total} rounds, so {rounds} cannot count. Correct `rounds` in pack.toml.")
+    return rounds
+
+
+def as_label(label: object) -> Category:
+    is_number = isinstance(label, int | float | np.number) and not isinstance(label, bool)
+    return float(label) if is_number else str(label)  # type: ignore[arg-type]

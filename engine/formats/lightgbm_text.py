@@ -1,17 +1,18 @@
 """LightGBM's text format. The splits follow `Tree::NumericalDecision` and `Tree::CategoricalDecision`."""
 
 import re
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import lightgbm
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
-from engine.axes import starts
+from engine.arrays import Flags, Floats, Ints, starts
 from engine.errors import InputError
-from engine.formats import Link, Trees
+from engine.formats import Link, NativeModel, as_label, chosen_rounds
+from engine.formats.terms import Terms, Trees
+from engine.limits import check_trees
+from engine.schema import Scoring
 
 # LightGBM reads any magnitude up to this single-precision constant as zero.
 ZERO = float(np.float32(1e-35))
@@ -31,10 +32,10 @@ class _Splits(NamedTuple):
     category_sets: dict[int, int]  # by node: the codes that go left, as the bits of an integer
 
 
-class LightGBMText:
+class LightGBMText(NativeModel):
     library = f"lightgbm {lightgbm.__version__}"
 
-    def __init__(self, content: bytes, place: str) -> None:
+    def __init__(self, content: bytes, place: str, scoring: Scoring) -> None:
         self._place = place
         # Line ends changed in transit make `tree_sizes` wrong, and LightGBM then aborts the process.
         text = re.sub(
@@ -50,6 +51,10 @@ class LightGBMText:
             raise self._refusal("is cut short or has no trees. Save it again with booster.save_model()")
         if "\nis_linear=1" in body:
             raise self._refusal("has linear leaves, which cannot be read faithfully. Train it with linear_tree=False")
+        check_trees(total := len(self._blocks), place)
+        # LightGBM leaves the rounds after the best one out of the file.
+        self._blocks = self._blocks[: chosen_rounds(scoring, total, total, place)]
+        self.rounds = len(self._blocks), total
         self._averaged = "\naverage_output" in header
         settings = _settings(header)
         self.link = self._link(settings.get("objective", "custom"))
@@ -57,22 +62,20 @@ class LightGBMText:
             self._booster = lightgbm.Booster(model_str=text)
         except (lightgbm.basic.LightGBMError, ValueError) as error:
             raise self._refusal(f"is damaged ({str(error).strip()}). Save it again") from error
-        self.inputs: Sequence[str] = self._booster.feature_name()
+        self.inputs = self._booster.feature_name()
+        self.is_named = self.inputs != [f"Column_{at}" for at in range(len(self.inputs))]
         self.categorical_codes = {
             position: [int(code) for code in summary.split(":") if int(code) >= 0]
             for position, summary in enumerate(settings["feature_infos"].split())
             if summary != "none" and not summary.startswith("[")
         }
-        self.category_lists: list[list[str | float]] = [
-            [float(label) if type(label) in (int, float) else str(label) for label in labels]
-            for labels in self._booster.pandas_categorical or []
-        ]
+        self.category_lists = [list(map(as_label, labels)) for labels in self._booster.pandas_categorical or []]
 
     def input_name(self, feature: str) -> str:
         return feature.replace(" ", "_")
 
-    def trees(self) -> Trees:
-        return self._splits.trees
+    def terms(self) -> Terms:
+        return Terms(self._splits.trees, self.edges, self.goes_left)
 
     def edges(self, position: int) -> Floats:
         nodes = self._splits.trees.node_input == position
@@ -99,7 +102,7 @@ class LightGBMText:
         return left
 
     def predict(self, values: Floats) -> Floats:
-        return np.asarray(self._booster.predict(values, num_threads=1))
+        return np.asarray(self._booster.predict(values, num_iteration=len(self._blocks), num_threads=1))
 
     def _refusal(self, problem: str) -> InputError:
         return InputError(f"{self._place}: the LightGBM model {problem}.")

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Cells, Flags, Floats, Ints
-from engine.contributions import Shapley, between
+from engine.arrays import Flags, Floats, Ints
+from engine.attribution import Attribution, change_between
 from engine.errors import InputError
 from engine.model import Model, in_own_order
 from engine.parsing import NO, category_key
@@ -37,14 +37,6 @@ class Breakdown:
     shares: Floats
 
 
-@dataclass(frozen=True)
-class _Baseline:
-    """One model measured against one reference."""
-
-    mean: float
-    shapley: Shapley
-
-
 class Cover:
     def __init__(self, spec: CoverSpec, models: Sequence[Model], loading: float, reasons: Players) -> None:
         for model in models:
@@ -59,7 +51,7 @@ class Cover:
         self.loading = loading
         self.is_additive = models[0].native.link.name == "identity"
         self._reasons = reasons
-        self._baselines: dict[tuple[int, str], _Baseline] = {}
+        self._baselines: dict[tuple[int, str], Attribution] = {}
 
     def is_taken(self, rows: Rows) -> Flags:
         name = self.spec.taken
@@ -73,7 +65,7 @@ class Cover:
     def agrees_with_native(self, rows: Rows) -> Flags:
         values = [model.encode(rows) for model in self.models]
         pairs = zip(self.models, values, strict=True)
-        agreed = [model.agrees(model.forest.raw(model.forest.axes.locate(v)), model.predict(v)) for model, v in pairs]
+        agreed = [model.agrees(model.raw(v), model.predict(v)) for model, v in pairs]
         return np.asarray(np.all(agreed, axis=0))
 
     def breakdown(self, rows: Rows, reference: Reference) -> Breakdown:
@@ -88,7 +80,7 @@ class Cover:
         mean, shares = 0.0, _no_shares(rows, self._reasons)
         for at, model in enumerate(self.models):
             baseline = self._baseline(at, reference)
-            found = baseline.shapley(_cells(model, rows))
+            found = baseline(model.encode(rows))
             shares[:, : found.shape[1]] += found
             mean += baseline.mean
         return mean, shares
@@ -107,10 +99,10 @@ class Cover:
         """The Shapley split of the change in each row's log price."""
         shares = _no_shares(before, players)
         for model in self.models:
-            cells = _cells(model, before), _cells(model, after)
-            found = between(model.forest, _player_of(model, players), *cells)
+            values = model.encode(before), model.encode(after)
+            found = change_between(model, _player_of(model, players), *values)
             if self.is_additive:
-                found /= log_mean(*map(model.forest.raw, cells))[:, None]
+                found /= log_mean(*map(model.raw, values))[:, None]
             shares[:, : found.shape[1]] += found
         if self.spec.exposure:
             shares[:, players[self.spec.exposure]] += np.log(self._exposure(after) / self._exposure(before))
@@ -120,12 +112,11 @@ class Cover:
         name = self.spec.exposure
         return np.array([row[name] for row in rows], np.float64) if name else np.ones(len(rows))
 
-    def _baseline(self, at: int, reference: Reference) -> _Baseline:
+    def _baseline(self, at: int, reference: Reference) -> Attribution:
         if (at, reference.place) not in self._baselines:
             model = self.models[at]
-            cells = model.forest.axes.locate(_as_seen_by(model, reference))
-            shapley = Shapley(model.forest, _player_of(model, self._reasons), cells)
-            self._baselines[at, reference.place] = _Baseline(float(model.forest.raw(cells).mean()), shapley)
+            rows = _as_seen_by(model, reference)
+            self._baselines[at, reference.place] = Attribution(model, _player_of(model, self._reasons), rows)
         return self._baselines[at, reference.place]
 
 
@@ -148,10 +139,6 @@ def _no_shares(rows: Rows, players: Players) -> Floats:
     return np.zeros((len(rows), max(players.values()) + 1))
 
 
-def _cells(model: Model, rows: Rows) -> Cells:
-    return model.forest.axes.locate(model.encode(rows))
-
-
 def _player_of(model: Model, players: Players) -> Ints:
     return np.array([players[field.name] for field in model.fields], np.int64)
 
@@ -165,4 +152,5 @@ def _as_seen_by(model: Model, reference: Reference) -> Floats:
         rows[:, known] = in_own_order(
             [model.fields[at].encode(reference.columns[model.fields[at].name]) for at in known]
         )
-    return rows
+    # A model that needs every value cannot be measured on a category that it has dropped.
+    return rows[model.scorable(model.derive(rows))]

@@ -1,12 +1,12 @@
 """What the customer could change to pay less. Every saving is the native library's price of the printed value."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from math import ceil, floor
 
-import numpy as np
-
+from engine.derived import with_derived
 from engine.money import rounded
+from engine.parsing import category_key
 from engine.premium.cover import Rows
 from engine.premium.tariff import Tariff
 from engine.results import Saving
@@ -30,10 +30,10 @@ def savings(spec: PremiumSpec, tariff: Tariff, rows: Rows) -> list[tuple[Saving,
         untried = {at: _candidates(feature, row[name], canonical or labels) for at, row in enumerate(rows)}
         # Most rows are settled by their first few candidates, so the rest are priced only where needed.
         while untried := {at: values for at, values in untried.items() if values}:
-            trials: list[Mapping[str, Value]] = [{**rows[at], name: values[0]} for at, values in untried.items()]
-            for (at, values), price in zip(untried.items(), tariff.price(trials), strict=True):
+            trials = with_derived(spec.features, [{**rows[at], name: values[0]} for at, values in untried.items()])
+            for (at, values), trial, price in zip(untried.items(), trials, tariff.price(trials), strict=True):
                 value = values.pop(0)
-                if np.isfinite(price) and price <= prices[at] * (1 - WORTHWHILE):
+                if price <= prices[at] * (1 - WORTHWHILE) and not tariff.breaks_a_tie(rows[at], trial):
                     amount = rounded(prices[at], spec.currency) - rounded(price, spec.currency)
                     found[at].append(Saving(name, value, amount))
                     values.clear()
@@ -48,7 +48,8 @@ def _candidates(feature: FeatureSpec, current: Value, ranked: Sequence[Value]) -
         place = ranked.index(current)
         better, worse = ranked[:place][::-1], ranked[place + 1 :]
         allowed = {"up": better, "down": worse}.get(feature.change, [*better, *worse])
-        return [label for label in allowed if label is not None][:MAX_STEPS]
+        targets = set(map(category_key, feature.targets or allowed))
+        return [label for label in allowed if label is not None and category_key(label) in targets][:MAX_STEPS]
     if not feature.is_quantity(current):
         return []
     step, least, most, own = (Decimal(repr(number)) for number in (feature.step, feature.min, feature.max, current))

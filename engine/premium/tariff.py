@@ -44,6 +44,9 @@ class Tariff:
         for model in self.models:
             yield from model.unknown_categories(facts)
 
+    def breaks_a_tie(self, before: Mapping[str, Value], after: Mapping[str, Value]) -> bool:
+        return any(model.breaks_a_tie(before, after) for model in self.models)
+
     def cover_prices(self, rows: Rows) -> dict[str, Floats]:
         """Zero for a cover that is not taken; NaN for one that cannot be priced."""
         return {name: np.where(cover.is_taken(rows), cover.price(rows), 0) for name, cover in self.covers.items()}

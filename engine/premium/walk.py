@@ -7,7 +7,9 @@ from decimal import Decimal
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.attribution import ESTIMATE
 from engine.decisions import Term
+from engine.derived import with_derived
 from engine.money import rounded, smallest_unit
 from engine.parsing import category_key
 from engine.premium import ledger
@@ -38,7 +40,13 @@ def walk(spec: PremiumSpec, tariffs: Sequence[Tariff], policies: Sequence[Sequen
     """Each policy has one or two terms, which `tariffs` priced in that order."""
     old, new = tariffs[0], tariffs[-1]
     after = [new.canonical({**dict.fromkeys(old.features), **terms[-1].facts}) for terms in policies]
+    after = with_derived(spec.features, after)
     before = [_earlier_details(old, new, terms[0].facts, later) for terms, later in zip(policies, after, strict=True)]
+    before = with_derived(spec.features, before)
+    models = [model for tariff in tariffs for model in tariff.models]
+    is_estimate = any(model.is_estimated for model in models)
+    precision = max(1e-7, 10 * max(model.native.precision for model in models))
+    method = f"{METHOD}{f', {ESTIMATE}' if is_estimate else ''}; {new.checked_by}"
     details = [before, after][-len(tariffs) :]
     # A price that is not above zero has no logarithm. Such a row comes out as NaN, and is held.
     with np.errstate(all="ignore"):
@@ -47,7 +55,7 @@ def walk(spec: PremiumSpec, tariffs: Sequence[Tariff], policies: Sequence[Sequen
         residue = money.start + money.all_rates + money.details.sum(axis=1) - prices[:, -1]
         priced = np.isfinite(residue + money.rates.sum(axis=1)) & (prices < MAX_PRICE).all(axis=1)
         verified = (
-            old.agrees_with_native(before) & new.agrees_with_native(after) & (abs(residue) <= 1e-7 * prices[:, -1])
+            old.agrees_with_native(before) & new.agrees_with_native(after) & (abs(residue) <= precision * prices[:, -1])
         )
         tenure_raised = _tenure_raised(spec, new, after, money.by_feature)
         options = savings(spec, new, after)
@@ -68,7 +76,6 @@ def walk(spec: PremiumSpec, tariffs: Sequence[Tariff], policies: Sequence[Sequen
         steps += ledger.adjustment_lines(spec, terms, top_ups)
         lines = ledger.balanced(steps, later.premium - start, gaps[-1] - sum(gaps[:-1]))
         leads, opposing = ledger.leading(lines, later.premium - start)
-        method = f"{METHOD}; {new.checked_by}"
         found = Walk(earlier, later, start, lines, leads, opposing, options[row], bool(tenure_raised[row]), (), method)
         holds = [*old.unknown_categories(before[row]), *new.unknown_categories(before[row])]
         holds += new.unknown_categories(after[row])
@@ -76,7 +83,7 @@ def walk(spec: PremiumSpec, tariffs: Sequence[Tariff], policies: Sequence[Sequen
             holds += _holds(spec, new, found, billed, bool(verified[row]))
         else:
             holds.append(Hold("cannot-price"))
-        walks.append(replace(found, holds=tuple(dict.fromkeys(holds))))
+        walks.append(replace(found, holds=tuple(dict.fromkeys(holds)), is_estimate=is_estimate))
     return walks
 
 
