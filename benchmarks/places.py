@@ -21,7 +21,10 @@ def data_folder() -> Path:
 def environment(cache: Path = CACHE) -> dict[str, str]:
     """One thread a process, and none of the user's own cache or workspace."""
     own = {"PYTHONPATH": ROOT, "CONTESTABLE_CACHE": cache, "CONTESTABLE_HOME": BUILD / "home"}
-    return os.environ | dict.fromkeys(_THREAD_LIMITS, "1") | {name: str(path) for name, path in own.items()}
+    # Bytecode is kept for all alike, whether or not an installer compiled it.
+    own |= {"PYTHONPYCACHEPREFIX": BUILD / "bytecode"}
+    inherited = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return inherited | dict.fromkeys(_THREAD_LIMITS, "1") | {name: str(path) for name, path in own.items()}
 
 
 def kept(folder: Path, recipe: Sequence[str], build: Callable[[Path], None]) -> Path:
