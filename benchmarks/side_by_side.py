@@ -6,7 +6,7 @@ from statistics import median
 
 import pandas as pd
 
-from benchmarks.contenders.job import Job
+from benchmarks.contenders.job import MOST_CASES, Job
 from benchmarks.judge import AnchorQuality, judge_anchors, judge_remedies, largest_difference
 from benchmarks.peers import PEERS
 from benchmarks.report import Report, duration, figure
@@ -30,13 +30,13 @@ class Work:
 
 WORKS = {
     "scoring": Work("Scoring, a row in a batch", ("native",), 20, 5, per_row=True),
-    "contributions": Work("Contributions, 1,000 reference rows", ("shapiq", "shap"), 200, 10),
-    "contributions_large": Work("Contributions, 20,000 reference rows", ("shapiq", "shap"), 200, 100),
+    "contributions": Work("Contributions, 1,000 reference rows", ("shapiq", "shap"), MOST_CASES, 10),
+    "contributions_large": Work("Contributions, 20,000 reference rows", ("shapiq", "shap"), MOST_CASES, 100),
     "contributions_batch": Work("Contributions, a case in a batch, with set-up", ("woodelf",), 3, 2, per_row=True),
-    "remedy": Work("Remedy", ("nice", "treecf", "dice"), 200, 2),
-    "remedy_proved": Work("Remedy, proved", ("treecf",), 200, 500),
-    "anchor": Work("Anchor", ("alibi",), 200, 100),
-    "whole": Work("Whole explanation", (), 200, 40),
+    "remedy": Work("Remedy", ("nice", "treecf", "dice"), MOST_CASES, 2),
+    "remedy_proved": Work("Remedy, proved", ("treecf",), MOST_CASES, 500),
+    "anchor": Work("Anchor", ("alibi",), MOST_CASES, 100),
+    "whole": Work("Whole explanation", (), MOST_CASES, 40),
 }
 # The usual recipe for a whole explanation.
 RECIPE = {"contributions": "shap", "remedy": "dice", "anchor": "alibi"}

@@ -1,22 +1,22 @@
 """Our engine. Every step starts from a case's values, so that finding their cells is timed too."""
 
 import shutil
+from copy import copy
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from benchmarks.contenders.job import ROWS_COMPARED, Floats, Job, Step
+from benchmarks.contenders.job import MOST_CASES, ROWS_COMPARED, Floats, Job, Step
+from engine.advice import Adviser
 from engine.cache import cache_folder
 from engine.contributions import Shapley
 from engine.decisions import Decision
 from engine.explainer import Explainer
 from engine.forest import Forest
+from engine.formats.opening import open_native
 from engine.pack import Pack
-from engine.remedy import RemedySearch
-from engine.remedy_check import checked
-
-MOST_CASES = 500
+from engine.schema import InputSpec, Scoring, Value
 
 
 def scoring(job: Job) -> Step:
@@ -34,11 +34,16 @@ def contributions_large(job: Job) -> Step:
 
 
 def contributions_batch(job: Job) -> Step:
-    """From the pack's files, with no table cached."""
+    """Like Woodelf, it starts from a loaded model. Reading its trees and counting the reference are timed."""
+    model = _explainer(job).policy.model
+    native = open_native(model.source, Scoring(), InputSpec())
 
     def step(_: int) -> list[list[float]]:
         _forget_tables()
-        forest = _explainer(job).policy.model.forest
+        # A copy has none of what the adapter remembers from an earlier reading.
+        terms = copy(native).terms()
+        assert terms is not None
+        forest = Forest.build(terms, list(model.forest.axes))
         return _shapley(forest, job.small_reference)(forest.axes.locate(job.batch))[:ROWS_COMPARED].tolist()
 
     return step
@@ -47,16 +52,13 @@ def contributions_batch(job: Job) -> Step:
 def remedy(job: Job) -> Step:
     """The search for up to three options with their ranges, and the native library's check of them."""
     policy = _explainer(job).policy
-    forest, search = policy.model.forest, RemedySearch(policy, max_changes=2)
+    forest, advise = policy.model.forest, Adviser(policy, max_changes=2)
 
     def step(case: int) -> dict[str, Any]:
         values = job.declines[case]
         cells = forest.axes.locate(values[None])
-        found = search(values, cells[0], float(forest.raw(cells)[0]))
-        found = checked(found, policy, _decision(job, case).facts, values)
-        changes = (
-            [(job.names.index(change.feature), change.to) for change in found.options[0]] if found.options else None
-        )
+        found = advise(_facts(job, case), values, cells[0], float(forest.raw(cells)[0]), ())
+        changes = [(job.names.index(part.feature), part.to) for part in found.options[0]] if found.options else None
         return {"changes": changes, "proved": found.proved}
 
     return step
@@ -67,7 +69,8 @@ remedy_proved = remedy
 
 def anchor(job: Job) -> Step:
     explainer = _explainer(job)
-    found = explainer.explain([_decision(job, case) for case in range(min(MOST_CASES, len(job.declines)))])
+    cases = range(min(MOST_CASES, len(job.declines)))
+    found = explainer.explain([Decision(str(case), _facts(job, case)) for case in cases])
     return lambda case: asdict(explainer.anchor(found[case]))
 
 
@@ -77,7 +80,7 @@ def whole(job: Job) -> Step:
     explainer = _explainer(job)
 
     def step(case: int) -> None:
-        explainer.anchor(explainer.explain([_decision(job, case)])[0])
+        explainer.anchor(explainer.explain([Decision(str(case), _facts(job, case))])[0])
 
     return step
 
@@ -86,8 +89,8 @@ def _explainer(job: Job) -> Explainer:
     return Pack.open(job.folder).explainer()
 
 
-def _decision(job: Job, case: int) -> Decision:
-    return Decision(str(case), dict(zip(job.names, job.declines[case].tolist(), strict=True)))
+def _facts(job: Job, case: int) -> dict[str, Value]:
+    return dict(zip(job.names, job.declines[case].tolist(), strict=True))
 
 
 def _shapley(forest: Forest, reference: Floats) -> Shapley:

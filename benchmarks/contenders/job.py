@@ -14,6 +14,7 @@ Step = Callable[[int], Any]
 
 SMALL_REFERENCE = 1000
 BATCH = 5000
+MOST_CASES = 200
 ROWS_COMPARED = 20
 
 
