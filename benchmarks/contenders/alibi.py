@@ -12,8 +12,7 @@ _PRINTED = re.compile(r"(?:(?P<above>\S+) < )?(?P<name>\S+) (?P<test><=|>|=) (?P
 
 
 def anchor(job: Job) -> Step:
-    highest = np.maximum(job.reference.max(axis=0), job.unseen.max(axis=0))
-    levels = {at: [str(code) for code in range(int(highest[at]) + 1)] for at in job.categories}
+    levels = {at: job.levels(at) for at in job.categories}
     explainer = AnchorTabular(job.predict_proba, job.names, levels, dtype=np.float64, seed=0)
     explainer.fit(job.reference, disc_perc=tuple(range(10, 100, 10)))
 

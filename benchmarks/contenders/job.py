@@ -44,6 +44,10 @@ class Job:
     def is_lightgbm(self) -> bool:
         return self.model_file.suffix == ".txt"
 
+    def levels(self, category: int) -> list[str]:
+        highest = max(self.reference[:, category].max(), self.unseen[:, category].max())
+        return [str(code) for code in range(int(highest) + 1)]
+
     @cached_property
     def model(self) -> Any:
         if self.is_lightgbm:

@@ -39,7 +39,8 @@ def _explainer(job: Job) -> Explainer:
         *(Range(name, feature["min"], feature["max"]) for name, feature in numbers.items()),
     ]
     steps = {name: Grid(feature["step"]) for name, feature in numbers.items()}
-    return Explainer(job.model, job.reference, constraints, value_policy=steps)
+    levels = {names[at]: job.levels(at) for at in job.categories}
+    return Explainer(job.model, job.reference, constraints, value_policy=steps, categories=levels)
 
 
 def _target(job: Job) -> Target:
