@@ -4,7 +4,7 @@ import getpass
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -33,10 +33,13 @@ class Database:
     def __init__(self, location: str) -> None:
         self.is_shared = "://" in location
         self.name, self._engine = _postgres(location) if self.is_shared else _sqlite(Path(location).expanduser())
-        with self.reading() as connection:
-            current = self._revision(connection)
-        if current != REVISION:
-            self._migrate(current)
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            with self.reading() as connection:
+                current = self._revision(connection)
+            if current != REVISION:
+                self._migrate(current)
+            on_failure.pop_all()
 
     def close(self) -> None:
         self._engine.dispose()
@@ -112,7 +115,6 @@ class Database:
         settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
         known = {step.revision for step in script.ScriptDirectory.from_config(settings).walk_revisions()}
         if current is not None and current not in known:
-            self.close()
             raise InputError(f"{self.name}: was written by a newer Contestable, and is untouched. Upgrade to open it.")
         if not self.is_shared:
             with self._connected() as connection:

@@ -11,7 +11,7 @@ from casework.tables import cases, drafts
 def load(database: Database, case_number: int) -> dict[str, str]:
     own = select(drafts.c.field, drafts.c.text).filter_by(case_number=case_number, actor=database.actor)
     with database.reading() as connection:
-        return dict(connection.execute(own).tuples().all())
+        return dict(connection.execute(own).all())
 
 
 def save(database: Database, case_number: int, texts: Mapping[str, str]) -> None:

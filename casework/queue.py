@@ -77,7 +77,7 @@ def find(database: Database, query: Query, offset: int = 0, limit: int | None = 
 def holds_by_cause(database: Database) -> dict[str, int]:
     with database.reading() as connection:
         counts = select(cases.c.hold, func.count()).where(cases.c.hold > "").group_by(cases.c.hold)
-        return dict(connection.execute(counts).tuples().all())
+        return dict(connection.execute(counts).all())
 
 
 def _in_scope(query: Query, database: Database) -> list[ColumnElement[bool]]:
@@ -93,7 +93,7 @@ def _matching(connection: Connection, terms: list[str], limit: int | None) -> Co
     """Cases with a word that starts with each term, found by walking the rarest term's range of the index."""
 
     def starts_with(term: str) -> ColumnElement[bool]:
-        return search_terms.c.term.between(term, term + "\U0010ffff")
+        return (search_terms.c.term >= term) & (search_terms.c.term < term + "\U0010ffff")
 
     def frequency(term: str) -> int:
         some = select(search_terms.c.number).where(starts_with(term)).limit(10 * PAGE).subquery()

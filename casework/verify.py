@@ -12,9 +12,9 @@ from casework.store import unpacked
 
 def damage(connection: Connection, exported: chain.Head | None = None) -> Iterator[str]:
     """A sentence on each thing that is wrong. It names cases by id, and never quotes their content."""
-    ids = dict(connection.execute(select(tables.cases.c.number, tables.cases.c.id)).tuples().all())
+    ids = dict(connection.execute(select(tables.cases.c.number, tables.cases.c.id)).all())
     erasures = select(tables.events.c.case_number, tables.events.c.seq).where(tables.events.c.kind == "CaseErased")
-    erased_at = dict(connection.execute(erasures).tuples().all())
+    erased_at = dict(connection.execute(erasures).all())
     rows = select(tables.events, tables.payloads.c.salt, tables.payloads.c.body).order_by(tables.events.c.seq)
     rows = rows.outerjoin(tables.payloads, tables.payloads.c.seq == tables.events.c.seq)
 

@@ -5,7 +5,7 @@ import json
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -66,8 +66,9 @@ def explain(options: Namespace) -> bool:
 
 
 def letters(options: Namespace) -> bool:
+    from workflows.cluster import ClusterPrinter
     from workflows.printer import Printer, usable_cores
-    from workflows.runs import MANIFEST, Run
+    from workflows.runs import MANIFEST, Prints, Run
 
     files = open_files(options.pack)
     choices = Choices(
@@ -75,8 +76,12 @@ def letters(options: Namespace) -> bool:
     )
     check_choices(files, choices)
     with ExitStack() as stack:
-        printer = stack.enter_context(Printer(options.jobs or usable_cores()))
-        printer.warm_up()
+        printer: Prints
+        if options.scheduler:
+            printer = stack.enter_context(closing(ClusterPrinter(options.scheduler)))
+        else:
+            printer = local = stack.enter_context(Printer(min(options.jobs or usable_cores(), 4 * usable_cores())))
+            local.warm_up()
         pack = load_pack(files)
         every_row = read_rows(pack, options.decisions)
         rows, keep = _chosen(pack, every_row, options), None
@@ -86,6 +91,10 @@ def letters(options: Namespace) -> bool:
         reviewed = review(pack, rows, choices, options.date or datetime.date.today())
         manifest = list(with_progress(run.write(reviewed, keep), len(rows)))
     run.save_manifest(manifest, keep_others=options.id is not None)
+    if options.merge:
+        from workflows.print_house import merge
+
+        say(f"{merge(options.out, manifest, options.merge):,} print files are in {options.out / 'print'}.")
     say_problems([row.detail for row in manifest if row.status == "failed"])
     for detail, count in Counter(row.detail for row in manifest if row.status == "held").most_common(5):
         say(f"{count:,} held: {detail}")

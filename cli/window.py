@@ -3,9 +3,18 @@
 import os
 import sys
 from argparse import Namespace
+from types import ModuleType
 
 from cli.terminal import say
 from engine.errors import ContestableError
+
+
+def application() -> ModuleType:
+    try:
+        import gui.app
+    except ImportError as error:
+        raise ContestableError(f"The window needs a system library: {error}. Install it: see the README.") from error
+    return gui.app
 
 
 def _launch(workspace: str | None) -> None:
@@ -14,11 +23,7 @@ def _launch(workspace: str | None) -> None:
         raise ContestableError(
             "There is no screen to open the window on. Run it on a desktop, or see `contestable --help`."
         )
-    try:
-        from gui.app import run
-    except ImportError as error:
-        raise ContestableError(f"The window needs a system library: {error}. Install it: see the README.") from error
-    run(workspace)
+    application().run(workspace)
 
 
 def open_window(options: Namespace) -> None:

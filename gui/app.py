@@ -1,10 +1,12 @@
 """Starts the window."""
 
 import gc
+import pkgutil
 import sys
+from importlib import import_module
 from pathlib import Path
 
-from PySide6.QtCore import QLibraryInfo, QLocale, QSettings, QTranslator
+from PySide6.QtCore import QLibraryInfo, QLocale, QSettings, QTranslator, qVersion
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -37,6 +39,13 @@ def open_window(workspace: str | None) -> MainWindow:
     window.start(workspace)
     window.show()
     return window
+
+
+def check_parts() -> str:
+    """Load every screen's code, and with it the Qt libraries that it needs."""
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        import_module(f"gui.{module.name}")
+    return f"Qt {qVersion()}"
 
 
 def run(workspace: str | None) -> None:

@@ -56,7 +56,7 @@ class LetterTab(CaseTab):
         self.expected = DateBox(tr("We expect to answer by"))
         self._expected_row = boxed(form(self.expected))
         self.status, self.pdf, self.words = Label(), PdfView(), OwnWords()
-        self.checks = named(QTextBrowser(openLinks=False, tabChangesFocus=True), tr("Checks"))
+        self.checks = named(QTextBrowser(), tr("Checks"))
         self.text, self.translation = (text_box(name, None, True) for name in (tr("Text"), tr("In my language")))
         self.side = named(QTabWidget(), tr("About the letter"))
         self._writing = scrolled(column(self._expected_row, self.words), tr("My words"))

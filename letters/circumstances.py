@@ -50,8 +50,12 @@ def _renewals(spec: PackSpec, decision: Decision) -> float | None:
     return on_file if on_file >= 4 else None
 
 
+def _contact_details(party: Party) -> str:
+    return ", ".join(filter(None, [*party.address, party.phone, party.email]))
+
+
 def in_a_line(party: Party | None) -> str | None:
-    return ", ".join(filter(None, [party.name, *party.address, party.phone, party.email])) if party else None
+    return f"{party.name}, {_contact_details(party)}" if party else None
 
 
 class Facts:
@@ -60,7 +64,7 @@ class Facts:
     def __init__(self, brief: Brief, regime: Regime, words: Wording) -> None:
         self._brief, self._words = brief, words
         spec, person, bureau = brief.spec, brief.applicant, brief.spec.bureau
-        self.sender, self.sender_contact = spec.sender.name, in_a_line(spec.sender)
+        self.sender, self.sender_contact = spec.sender.name, _contact_details(spec.sender)
         self.regulator = in_a_line(spec.regulator)
         self.dispute_body = in_a_line(regime.dispute_body or spec.regulator)
         self.bureau, self.bureau_name = in_a_line(bureau), bureau and bureau.name

@@ -110,7 +110,10 @@ def reasons(brief: Brief, words: Wording, in_full: bool = False) -> Iterator[Sec
     leads = [reason_sentences(found, reason, words) for reason in distinct if reason.lead or in_full]
     others = [words.printed_reason(reason.code) for reason in distinct if not (reason.lead or in_full)]
     also = words.count(
-        "This also counted: {reasons}.", "These also counted: {reasons}.", len(others), reasons="; ".join(others)
+        "This also counted: {reasons}.",
+        "These also counted: {reasons}.",
+        len(others),
+        reasons=words.language.one_by_one(others),
     )
     rest = words.paragraph(
         also if others else None, words.say("Other factors also counted.") if found.others_counted else None

@@ -2,7 +2,7 @@
 
 import copy
 import datetime
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
 from gettext import c2py
@@ -49,7 +49,10 @@ class Language:
             if self.locale.language != "en":
                 raise UntranslatedError(message)
             forms = (message, plural or message)
-        return forms[self._plural_form(int(abs(count)) if count == int(count) else 2) if plural else 0]
+        if count != int(count):
+            # gettext knows only whole numbers, but French has "1,5 an" where English has "1.5 years".
+            count = 1 if self.locale.plural_form(Decimal(str(count))) == "one" else 2
+        return forms[self._plural_form(int(abs(count))) if plural else 0]
 
     def say(self, message: str, /, **values: object) -> str:
         return self.template(message).format_map(values)
@@ -68,7 +71,8 @@ class Language:
         return other is not None and _names(other)[-1] == self.names[-1]
 
     def date(self, day: datetime.date, width: Literal["long", "medium"] = "long") -> str:
-        return dates.format_date(day, width, self.locale)
+        text = dates.format_date(day, width, self.locale)
+        return text.replace("1", "1er", 1) if self.locale.language == "fr" and day.day == 1 else text
 
     def number(self, value: float | Decimal) -> str:
         """With every digit that it has: Babel's own rounding could carry a value across a limit."""
@@ -88,6 +92,10 @@ class Language:
 
     def signed_money(self, amount: Decimal, currency: str) -> str:
         return ("+" if amount > 0 else "–" if amount else "") + self.money(abs(amount), currency)
+
+    def one_by_one(self, items: Iterable[str]) -> str:
+        """For items that have commas or "and" in them."""
+        return {"zh": "；", "fr": "\xa0; "}.get(self.locale.language, "; ").join(items)
 
     def listed(self, items: Sequence[str], style: Literal["standard", "or"] = "standard") -> str:
         return lists.format_list(items, style, self.locale)

@@ -1,7 +1,9 @@
 """Bring the gettext templates and catalogues up to date with the source: python packaging/catalogues.py"""
 
+import io
 import tomllib
 from collections.abc import Iterator
+from contextlib import redirect_stderr
 from pathlib import Path
 
 from babel.messages import Catalog
@@ -19,7 +21,10 @@ Message = str | tuple[str, ...]
 
 def messages(domain: str) -> Iterator[tuple[Message, Path]]:
     for path in (path for package in SOURCES[domain] for path in sorted((ROOT / package).rglob("*.py"))):
-        for _, message, *_ in extract_from_file("python", path, KEYWORDS[domain]):
+        # Babel complains of any f-string in a call, even one that only fills a placeholder.
+        with redirect_stderr(io.StringIO()):
+            found = extract_from_file("python", path, KEYWORDS[domain])
+        for _, message, *_ in found:
             yield (message if isinstance(message, str) else message[:2]), path
     for path in sorted((ROOT / "letters/regimes").glob("*.toml")):
         for part in tomllib.loads(path.read_text("utf-8")).get("parts", {}).values():

@@ -1,12 +1,15 @@
 """Packs that have all that any regime asks for, and a brief for every kind of letter."""
 
+import csv
 import datetime
+from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 
 import lightgbm
 import numpy as np
 import pandas as pd
+from sqlalchemy import NullPool, create_engine, make_url
 
 from engine.pack import Pack
 from letters.brief import ABOUT_A_CONTEST, Brief, Choices, Complaint, Correction, FreeSection
@@ -32,7 +35,9 @@ def word(text):
 
 
 LEAFLET = {"ombudsman-leaflet": {"label": word("Ombudsman"), "file": "leaflet.txt"}}
-IMPROVE = everywhere("Pay on time.", "Pague a tiempo.", "Payez à temps.", "Zahlen Sie pünktlich.", "Betaal op tijd.", "请按时还款。")
+IMPROVE = everywhere(
+    "Pay on time.", "Pague a tiempo.", "Payez à temps.", "Zahlen Sie pünktlich.", "Betaal op tijd.", "请按时还款。"
+)
 LABELS = {
     "debt": everywhere("Debt ratio", "Nivel de deuda", "Taux d’endettement", "Schuldenquote", "Schuldquote", "负债率"),
     "income": everywhere("Income", "Ingresos", "Revenus", "Einkommen", "Inkomen", "收入"),
@@ -96,7 +101,15 @@ class Insurer:
             "age": {"reason": "age", "unit": "years"},
             "claims": {"reason": "claims", "unit": "count", "better": "lower", "source": "bureau"},
             "miles": {"reason": "miles", "change": "down", "min": 2000, "max": 20_000, "step": 1000},
-            "excess": {"reason": "excess", "unit": "money", "choice": True, "change": "up", "min": 0, "max": 750, "step": 250},
+            "excess": {
+                "reason": "excess",
+                "unit": "money",
+                "choice": True,
+                "change": "up",
+                "min": 0,
+                "max": 750,
+                "step": 250,
+            },
             "years": {"reason": "age", "unit": "years"},
         }
         self.spec = {key: value for key, value in HEAD.items() if key != "final"} | {
@@ -129,9 +142,15 @@ class Insurer:
     def bill(self, prices=None, digits=2):
         prices = prices or [self.predict("1", self.before), self.predict("2", self.after)]
         terms = []
-        for version, frame, date, price in zip("12", (self.before, self.after), ("2026-08-01", "2027-08-01"), prices, strict=True):
+        for version, frame, date, price in zip(
+            "12", (self.before, self.after), ("2026-08-01", "2027-08-01"), prices, strict=True
+        ):
             tax = np.round(0.12 * np.round(price, digits), digits)
-            people = {"id": [f"P{n}" for n in range(len(frame))], "name": "Sample Policyholder", "address": "2 Specimen Road\nAnytown"}
+            people = {
+                "id": [f"P{n}" for n in range(len(frame))],
+                "name": "Sample Policyholder",
+                "address": "2 Specimen Road\nAnytown",
+            }
             billing = {"premium": np.round(np.round(price, digits) + tax, digits), "tax": tax, "renewals": 5}
             terms.append(frame.assign(**people, date=date, model_version=version, **billing))
         self.terms = pd.concat(terms, ignore_index=True)
@@ -156,6 +175,28 @@ class Insurer:
         return pack.explain(pack.read_decisions(self.decisions))
 
 
+@contextmanager
+def administering(workspace):
+    """A connection that goes round the product, as someone tampering would."""
+    shared = "://" in workspace
+    url = (
+        make_url(workspace).set(drivername="postgresql+psycopg")
+        if shared
+        else f"sqlite:///{workspace}/workspace.sqlite"
+    )
+    with create_engine(url, isolation_level="AUTOCOMMIT", poolclass=NullPool).connect() as connection:
+        yield connection
+
+
+def declined_ids(lender):
+    return list(lender.cases.id[~lender.approves(lender.cases)])
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
 def briefs(firm):
     """A brief for each row of a Lender or an Insurer."""
     pack = Pack.open(firm.folder)
@@ -166,7 +207,9 @@ def briefs(firm):
 def fullest(firm):
     """The brief that has most to say: two lead reasons and a remedy, or a large rise with savings."""
     if isinstance(firm, Insurer):
-        return max(briefs(firm), key=lambda brief: (len(brief.finding.savings), brief.finding.change / brief.finding.start))
+        return max(
+            briefs(firm), key=lambda brief: (len(brief.finding.savings), brief.finding.change / brief.finding.start)
+        )
     declines = [brief for brief in briefs(firm) if brief.finding.remedy and brief.finding.remedy.status == "found"]
     return max(declines, key=lambda brief: (len(brief.finding.reasons), len(brief.finding.remedy.options[0])))
 
@@ -180,8 +223,12 @@ def of_kind(brief, kind, locale=None, regime=None, outcome="upheld"):
         return replace(brief, decision=replace(brief.decision, notice=kind, locale=locale, **given))
     if kind in ABOUT_A_CONTEST:
         won = outcome in ("upheld", "partly-upheld")
-        result, redress = ("overturned" if outcome == "upheld" else "varied", Decimal(50)) if won else ("confirmed", None)
-        complaint = Complaint(TODAY - datetime.timedelta(days=2), "My details are wrong.", choices.expected, outcome, result, redress)
+        result, redress = (
+            ("overturned" if outcome == "upheld" else "varied", Decimal(50)) if won else ("confirmed", None)
+        )
+        complaint = Complaint(
+            TODAY - datetime.timedelta(days=2), "My details are wrong.", choices.expected, outcome, result, redress
+        )
         name, value = next((name, value) for name, value in brief.decision.facts.items() if isinstance(value, float))
         return replace(brief, complaint=complaint, corrections=(Correction(name, value + 5, value),) if won else ())
     return brief

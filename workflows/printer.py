@@ -97,10 +97,10 @@ class _Worker:
         pipe.send(job)
         if not pipe.poll(TIMEOUT_SECONDS):
             raise TimeoutError
-        answer: bytes | ContestableError = pipe.recv()
-        if isinstance(answer, ContestableError):
-            raise answer
-        return answer
+        reply: bytes | ContestableError = pipe.recv()
+        if isinstance(reply, ContestableError):
+            raise reply
+        return reply
 
 
 def _serve(pipe: Connection) -> None:
@@ -114,10 +114,10 @@ def _serve(pipe: Connection) -> None:
         gc.freeze()
         gc.set_threshold(100_000)
         while True:
-            pipe.send(_answer(pipe.recv()))
+            pipe.send(answer(pipe.recv()))
 
 
-def _answer(job: PrintJob) -> bytes | ContestableError:
+def answer(job: PrintJob) -> bytes | ContestableError:
     try:
         from letters.pdf import render
     except OSError as error:

@@ -48,8 +48,8 @@ def amount(text: str) -> Decimal:
 
 
 def count(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) <= 1024:
-        raise ArgumentTypeError(f"“{text}” is not a whole number from 1 to 1024.")
+    if not text.isdecimal() or not 0 < int(text) <= 5000:
+        raise ArgumentTypeError(f"“{text}” is not a whole number from 1 to 5000.")
     return int(text)
 
 

@@ -11,6 +11,10 @@ def add_commands(commands: Any) -> None:
     demo.add_argument("--folder", type=Path, help="where to keep its packs, decisions and workspace")
     demo.add_argument("--no-window", action="store_true", help="only build it")
 
+    add_command(
+        commands, "doctor", "doctor.doctor", "check this installation by explaining a case and printing each language"
+    )
+
     explain = add_command(commands, "explain", "packs.explain", "explain decisions or premiums", "pack", "decisions")
     explain.add_argument("--id", help="only this one")
     explain.add_argument("--json", action="store_true", help="one JSON object a line")
@@ -26,4 +30,6 @@ def add_commands(commands: Any) -> None:
     letters.add_argument("--date", type=iso_date, help="the date on the letters (default: today)")
     letters.add_argument("--also", action="append", default=[], choices=("text", "html"), help="beside each PDF")
     letters.add_argument("--jobs", type=count, metavar="N", help="processes that make PDFs (default: one a core)")
+    letters.add_argument("--scheduler", metavar="ADDRESS", help="make the PDFs on this Dask cluster instead")
+    letters.add_argument("--merge", type=count, metavar="N", help="also write print files of N letters each")
     letters.add_argument("--workspace", metavar="W", help="also import the rows, and keep the letters as issued")
