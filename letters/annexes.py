@@ -51,7 +51,7 @@ def data_used(brief: Brief, words: Wording) -> Iterator[Section]:
 def all_factors(brief: Brief, words: Wording) -> Iterator[Section]:
     say, found = words.say, brief.finding
     if isinstance(found, Walk):
-        if brief.kind != "explanation" and len(found.lines) <= premium_text.TABLE_LINES:
+        if brief.kind != "explanation" and len(found.lines) <= premium_text.TABLE_LINES + 1:
             return  # The letter's own table has them all.
         yield Section(
             "all-factors", say("Every step of your price"), (premium_text.table(found, words),), "back", "model"

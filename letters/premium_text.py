@@ -156,6 +156,7 @@ def table(walk: Walk, words: Wording, most: int | None = None) -> Table:
     lines = printed_lines(walk, words)
     leads, opposing = leading(lines, walk.change)
     ranked = sorted(lines, key=lambda line: (line not in (*leads, opposing), -abs(line.amount)))
+    most = None if most and len(ranked) == most + 1 else most  # One line left over takes no more room by its name.
     shown = sorted(
         ranked[:most],
         key=lambda line: (line.kind == "unexplained", (line.amount > 0) != (walk.change >= 0), -abs(line.amount)),

@@ -1,0 +1,46 @@
+# PyInstaller's recipe. packaging/build_app.py runs it.
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
+
+HERE = Path(SPECPATH)
+ROOT = HERE.parent
+PACKAGES = ["casework", "cli", "engine", "gui", "letters", "locales", "workflows"]
+sources = [path for name in PACKAGES for path in (ROOT / name).rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+# Commands and dialogs are imported by name, so the analysis would not find them.
+modules = [".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__") for path in sources if path.suffix == ".py" and "migrations" not in path.parts]
+
+datas = [(str(path), str(path.parent.relative_to(ROOT))) for path in sources if path.suffix != ".py" or "migrations" in path.parts]
+datas += copy_metadata("contestable", recursive=True) + collect_data_files("holidays") + collect_data_files("xgboost", includes=["VERSION"])
+datas += [(str(HERE / "fonts.conf"), "fonts")]
+datas += [(str(font), "fonts") for font in Path("/usr/share/fonts").rglob("NotoSansCJK-*.ttc")]
+
+analysis = Analysis(
+    [str(ROOT / "cli/__main__.py")],
+    pathex=[str(ROOT)],
+    datas=datas,
+    binaries=collect_dynamic_libs("lightgbm") + collect_dynamic_libs("xgboost"),
+    hiddenimports=[
+        *modules,
+        *collect_submodules("holidays"),
+        *collect_submodules("skops.io", lambda name: "tests" not in name),
+        *collect_submodules("sklearn", lambda name: "tests" not in name),
+        "matplotlib.backends.backend_svg",
+        "psycopg_binary",
+        "sqlalchemy.dialects.postgresql",
+    ],
+    # numba keys its cache on source files, and so do we.
+    module_collection_mode={name: "py" for name in PACKAGES} | {"shap": "py"},
+    runtime_hooks=[str(HERE / "frozen_fonts.py")],
+    excludes=["IPython", "distributed", "mypy", "pytest", "tkinter"],
+)
+archive = PYZ(analysis.pure)
+icon = str(Path(workpath).parent / "icon.png") if sys.platform != "linux" else None
+programs = [EXE(archive, analysis.scripts, exclude_binaries=True, name="contestable", icon=icon)]
+if sys.platform != "linux":
+    # On these systems a program has either a console or none, so the window gets one of its own.
+    programs.insert(0, EXE(archive, analysis.scripts, exclude_binaries=True, name="contestable-window", console=False, icon=icon))
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="contestable")
+if sys.platform == "darwin":
+    BUNDLE(folder, name="Contestable.app", icon=icon, bundle_identifier="org.contestable.app", info_plist={"CFBundleExecutable": "contestable-window", "LSBackgroundOnly": False})
