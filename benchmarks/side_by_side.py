@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.contenders.job import MOST_CASES, Job
@@ -15,7 +16,7 @@ from benchmarks.workload import SHAPES, built
 
 US = "contestable"
 MEMORY_LIMIT = 2000
-HEADER = ("Work", "Library", "Median", "Times ours", "Runs", "Set-up", "Peak MB", "Quality")
+HEADER = ("Work", "Library", "Median", "9 in 10 within", "Times ours", "Runs", "Set-up", "Peak MB", "Quality")
 
 
 @dataclass(frozen=True)
@@ -88,13 +89,13 @@ class Contest:
     def _row(self, work: str, trial: Trial) -> tuple[object, ...]:
         names = WORKS[work].title if trial.contender == US else "", self._title(trial.contender)
         if not trial.seconds:
-            return (*names, "", "", 0, "", "", trial.problem)
-        each = median(trial.seconds) / (len(self._job.batch) if WORKS[work].per_row else 1)
+            return (*names, "", "", "", 0, "", "", trial.problem)
+        times = np.quantile(trial.seconds, [0.5, 0.9]) / (len(self._job.batch) if WORKS[work].per_row else 1)
         lead = "" if trial.contender == US else figure(self.lead(work, trial.contender))
         notes = "; ".join(filter(None, [self._quality(work, trial), trial.problem]))
         return (
             *names,
-            duration(each),
+            *map(duration, times),
             lead,
             len(trial.seconds),
             duration(trial.set_up),
@@ -107,8 +108,6 @@ class Contest:
             return str(judge_remedies(self._job, trial.answers))
         if work == "anchor":
             return str(self.anchors(trial.contender))
-        if work == "whole":
-            return f"slowest {duration(max(trial.seconds))}"
         ours = self.trials[work][US]
         if trial is ours or not ours.answers:
             return ""
