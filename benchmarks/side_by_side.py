@@ -55,7 +55,7 @@ ON_SHAPES = {
 class Contest:
     """The trials on one workload."""
 
-    def __init__(self, shape: str, seconds: float, patience: float) -> None:
+    def __init__(self, shape: str, seconds: float, patience: int) -> None:
         self._job = Job(built(shape))
         self._seconds, self._patience = seconds, patience
         self.trials: dict[str, dict[str, Trial]] = {}
@@ -64,8 +64,7 @@ class Contest:
         """Yields a row of the table for each contender."""
         trials = self.trials[work] = {}
         for name in (US, *peers):
-            patience = self._patience * (5 if name == US else 1)
-            trials[name] = run_trial(name, work, self._job.folder, WORKS[work].steps, self._seconds, patience)
+            trials[name] = run_trial(name, work, self._job.folder, WORKS[work].steps, self._seconds, self._patience)
             yield self._row(work, trials[name])
 
     def lead(self, work: str, peer: str) -> float:
@@ -115,7 +114,7 @@ class Contest:
 
 
 def standard(report: Report) -> None:
-    contest = Contest("standard", seconds=15, patience=120)
+    contest = Contest("standard", seconds=12, patience=120)
     report.table("Standard workload", HEADER, (row for key in WORKS for row in contest.run(key, WORKS[key].peers)))
     for key, work in WORKS.items():
         lead, peer = (contest.least_lead(key) if work.peers else _lead_over_recipe(contest)) or (0.0, "no answer")
@@ -142,7 +141,7 @@ def _lead_over_recipe(contest: Contest) -> tuple[float, str] | None:
 
 
 def other_shape(shape: str, report: Report) -> None:
-    contest, title = Contest(shape, seconds=2, patience=60), SHAPES[shape].title
+    contest, title = Contest(shape, seconds=2, patience=40), SHAPES[shape].title
     report.table(title, HEADER, (row for work, peers in ON_SHAPES.items() for row in contest.run(work, peers)))
     ours = [trials[US] for trials in contest.trials.values()]
     finished = not any(trial.problem for trial in ours)

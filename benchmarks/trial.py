@@ -1,6 +1,7 @@
 """One contender doing one kind of work on one workload, in a process of its own."""
 
 import json
+import signal
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -23,32 +24,20 @@ class Trial:
     """Why it stopped early, if it did."""
 
 
-def run_trial(contender: str, work: str, folder: Path, steps: int, seconds: float, patience: float) -> Trial:
-    """No step starts after `seconds` of steps. The process is killed after `patience` by the clock."""
+def run_trial(contender: str, work: str, folder: Path, steps: int, seconds: float, patience: int) -> Trial:
+    """No step starts after `seconds` of steps. The process is killed after `patience` seconds of CPU time in all."""
     with tempfile.TemporaryDirectory() as scratch:
         out, problem = Path(scratch) / "steps.jsonl", ""
         out.touch()
         try:
-            command = [
-                python_of(contender),
-                "-m",
-                "benchmarks.contenders",
-                contender,
-                work,
-                folder,
-                steps,
-                seconds,
-                out,
-            ]
-            subprocess.run(
-                list(map(str, command)), cwd=ROOT, env=environment(), capture_output=True, timeout=patience, check=True
-            )
+            arguments = map(str, (contender, work, folder, steps, seconds, patience, out))
+            command = [str(python_of(contender)), "-m", "benchmarks.contenders", *arguments]
+            subprocess.run(command, cwd=ROOT, env=environment(), capture_output=True, check=True)
         except NotInstalledError as error:
             problem = f"not installed: {_last_line(str(error))}"
-        except subprocess.TimeoutExpired:
-            problem = f"stopped after {patience:.0f} s"
         except subprocess.CalledProcessError as error:
-            problem = f"failed: {_last_line(error.stderr.decode(errors='replace')) or error.returncode}"
+            failure = f"failed: {_last_line(error.stderr.decode(errors='replace')) or error.returncode}"
+            problem = f"stopped after {patience} s" if error.returncode == -signal.SIGXCPU else failure
         # After the last line break there is nothing, or a line that the kill cut short.
         lines = list({line["case"]: line for line in map(json.loads, out.read_text().split("\n")[:-1])}.values())
     if not lines:

@@ -1,6 +1,7 @@
 """Time one contender on one kind of work. Each step is written at once, so that a kill loses only the last."""
 
 import json
+import resource
 import sys
 import time
 from importlib import import_module
@@ -35,5 +36,7 @@ def main(contender: str, work: str, folder: Path, steps: int, seconds: float, ou
 
 
 if __name__ == "__main__":
-    contender, work, folder, steps, seconds, out = sys.argv[1:]
+    contender, work, folder, steps, seconds, patience, out = sys.argv[1:]
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_CPU, (int(patience), int(patience) + 5))
     main(contender, work, Path(folder), int(steps), float(seconds), Path(out))

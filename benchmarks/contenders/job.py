@@ -1,6 +1,7 @@
 """A workload as every contender sees it. This file imports only what all their environments have."""
 
 import json
+import warnings
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -56,6 +57,7 @@ class Job:
             return lightgbm.Booster(model_file=self.model_file)
         import skops.io
 
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
         return skops.io.load(self.model_file, trusted=["sklearn.tree._tree.Tree"])
 
     def predict(self, rows: Floats) -> Floats:

@@ -32,14 +32,13 @@ def remedy_proved(job: Job) -> Step:
 
 
 def _explainer(job: Job) -> Explainer:
-    names = job.names if job.is_lightgbm else [f"f{at}" for at in range(len(job.names))]
-    numbers = {name: feature for name, feature in zip(names, job.features, strict=True) if "step" in feature}
+    numbers = {name: feature for name, feature in zip(job.names, job.features, strict=True) if "step" in feature}
     constraints = [
-        *(Freeze(names[at]) for at in job.fixed),
+        *(Freeze(job.names[at]) for at in job.fixed),
         *(Range(name, feature["min"], feature["max"]) for name, feature in numbers.items()),
     ]
     steps = {name: Grid(feature["step"]) for name, feature in numbers.items()}
-    levels = {names[at]: job.levels(at) for at in job.categories}
+    levels = {job.names[at]: job.levels(at) for at in job.categories}
     return Explainer(job.model, job.reference, constraints, value_policy=steps, categories=levels)
 
 
