@@ -7,8 +7,8 @@ from typing import get_args
 import numpy as np
 from scipy.stats import percentileofscore
 
-from engine.arrays import Flags, Floats, Ints
-from engine.contributions import Shapley
+from engine.arrays import Flags, Floats
+from engine.attribution import Attribution
 from engine.decisions import Decision
 from engine.pack import Pack
 from engine.reasons import select_reasons
@@ -20,6 +20,8 @@ from engine.validation.subject import Case, Subject
 
 
 class DecisionSubject(Subject):
+    is_quick = True
+
     def __init__(self, pack: Pack, version: str | None) -> None:
         self._explainer = pack.explainer(version)
         self.policy = self._explainer.policy
@@ -34,20 +36,21 @@ class DecisionSubject(Subject):
             self.groups.setdefault(pack.spec.reason_of(field.name), []).append(at)
 
     def raw(self, rows: Floats) -> Floats:
-        return self.model.forest.raw(self.model.forest.axes.locate(rows))
+        return self.model.raw(rows)
 
     def native_raw(self, rows: Floats) -> Floats:
         """From the library's own output, for a second opinion that owes nothing to our reading of the model."""
-        link, output = self.model.native.link, self.model.predict(rows)
-        if link.name == "logit":
-            output = np.clip(output, np.finfo(float).tiny, np.nextafter(1, 0))
-        return np.array(list(map(link.raw, output.tolist())))
+        link = self.model.native.link
+        if link.name == "isotonic":  # Its flat stretches cannot be undone.
+            return self.raw(rows)
+        output = self.model.predict(rows)
+        return link.inverse(output.clip(np.finfo(float).tiny, np.nextafter(1, 0)) if link.name == "logit" else output)
 
     def is_adverse(self, rows: Floats) -> Flags:
         return ~self.policy.approves(rows, self.model.predict(rows))
 
     def by_field(self, rows: Floats) -> Floats:
-        return self._contributions(rows, np.arange(len(self.fields)), self.peers)
+        return self._by_field(rows)
 
     def cases(self, rows: Floats) -> list[Case]:
         decisions = [
@@ -59,7 +62,7 @@ class DecisionSubject(Subject):
         player_of = np.zeros(len(self.fields), np.int64)
         for player, members in enumerate(self.groups.values()):
             player_of[members] = player
-        harms = self.adverse * self._contributions(rows, player_of, peers)
+        harms = self.adverse * Attribution(self.model, player_of, peers)(rows)
         gaps = self.adverse * self.raw(rows) - max(
             self.adverse * end for end in (self.policy.raw_cutoff, self.raw(peers).mean())
         )
@@ -74,9 +77,9 @@ class DecisionSubject(Subject):
             if name != self.comparison:
                 yield name, self.model.reference[self.policy.population(name)]
 
-    def _contributions(self, rows: Floats, player_of: Ints, peers: Floats) -> Floats:
-        locate = self.model.forest.axes.locate
-        return Shapley(self.model.forest, player_of, locate(peers))(locate(rows))
+    @cached_property
+    def _by_field(self) -> Attribution:
+        return Attribution(self.model, np.arange(len(self.fields)), self.peers)
 
     def _case(self, found: Explanation, row: Floats) -> Case:
         remedy = found.remedy
@@ -89,13 +92,9 @@ class DecisionSubject(Subject):
             holds=tuple(dict.fromkeys(hold.cause for hold in found.holds)),
         )
 
-    @cached_property
-    def _position(self) -> dict[str, int]:
-        return {field.name: at for at, field in enumerate(self.fields)}
-
     def _effort(self, change: Change, row: Floats) -> float:
         """The shift in the reference's percentiles, as a share."""
-        at = self._position[change.feature]
+        at = self.model.position[change.feature]
         field, column = self.fields[at], self.model.reference[:, at]
         ends = np.array([row[at], field.encode([change.to])[0]])
         if not field.spec.is_category:

@@ -24,7 +24,7 @@ class ShapValues:
     rows: int
     coalitions: int
     exact: bool
-    """Every coalition was scored on every comparison row."""
+    """Every coalition was scored on every comparison row, by shap and by us."""
     library: str
 
 
@@ -55,6 +55,6 @@ def shap_values(subject: DecisionSubject, case: Floats) -> ShapValues:
             values = explainer.shap_values(np.ones(players), nsamples=coalitions, l1_reg=False, silent=True)
         finally:
             np.random.set_state(state)
-    exact = coalitions == every and len(peers) == len(subject.peers)
+    exact = coalitions == every and len(peers) == len(subject.peers) and not subject.is_estimated
     by_reason = dict(zip(subject.groups, values.tolist(), strict=True))
     return ShapValues(by_reason, len(peers), coalitions, exact, f"shap {version('shap')}")

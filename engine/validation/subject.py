@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.derived import Formula
 from engine.fields import Field
 from engine.model import Model
 from engine.reference import Reference
@@ -40,6 +41,8 @@ class Subject(ABC):
     adverse: float
     """The direction in which the raw score moves against the customer."""
     scale: str
+    is_quick: bool
+    """Whether scoring is fast enough for the larger samples."""
     comparison: str
     peers: Floats
     """The rows that reasons are measured against."""
@@ -59,6 +62,30 @@ class Subject(ABC):
         changed = rows.copy()
         changed[:, columns] = values
         return changed
+
+    def varied(self, rows: Floats, at: int, values: Floats) -> Floats:
+        """A copy with new values in one column, and in the features that are derived from it."""
+        changed = self.moved(rows, [at], values[:, None])
+        position = {field.name: place for place, field in enumerate(self.fields)}
+        for name, formula in self.followers(self.fields[at].name).items():
+            changed[:, position[name]] = formula({source: changed[:, position[source]] for source in formula.sources})
+        return changed
+
+    def followers(self, feature: str) -> dict[str, Formula]:
+        """The features that are derived from one, each after its sources."""
+        found: dict[str, Formula] = {}
+        for model in self.models:
+            for name, formula in model.formulas.items():
+                if {feature, *found}.intersection(formula.sources):
+                    found[name] = formula
+        return found
+
+    def can_vary(self, at: int) -> bool:
+        return True
+
+    @property
+    def is_estimated(self) -> bool:
+        return any(model.is_estimated for model in self.models)
 
     @abstractmethod
     def raw(self, rows: Floats) -> Floats:
