@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from statistics import median
 
 import numpy as np
@@ -52,10 +53,18 @@ ON_SHAPES = {
 }
 
 
+@cache
+def _compile_kernels() -> None:
+    """So that no trial's set-up or memory includes it. The part on commands measures it."""
+    for work in ("anchor", "whole"):
+        run_trial(US, work, built("standard"), steps=20, seconds=10, patience=120)
+
+
 class Contest:
     """The trials on one workload."""
 
     def __init__(self, shape: str, seconds: float, patience: int) -> None:
+        _compile_kernels()
         self._job = Job(built(shape))
         self._seconds, self._patience = seconds, patience
         self.trials: dict[str, dict[str, Trial]] = {}
