@@ -216,6 +216,9 @@ class MainWindow(QMainWindow):
         self._wanted_case = identifier
         if self.case_page:
             self.case_page.open_case(identifier)
+        if identifier:
+            # By the time the handler has read the reasons, the first letter no longer waits for its process.
+            self.session.tasks.run("letter", lambda: self.session.printer.warm_up())
         self._enable_actions()
 
     def _act_on_selection(self, action: str) -> None:

@@ -44,7 +44,10 @@ class Printer:
 
     def warm_up(self) -> None:
         """Start a process now, so that it loads its libraries while the caller loads a pack."""
-        self._workers[-1].start()
+        with suppress(queue.Empty):
+            worker = self._idle.get_nowait()
+            worker.start()
+            self._idle.put(worker)
 
     def submit(self, job: PrintJob) -> Future[bytes]:
         return self._threads.submit(self._print, job)
