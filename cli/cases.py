@@ -176,5 +176,5 @@ def attach(options: Namespace) -> None:
 
 def case_file(options: Namespace) -> None:
     with open_desk(options.workspace) as desk:
-        export_case(desk, desk.case(options.id), options.out, options.applicant)
+        export_case(desk, desk.case(options.id), options.out, options.applicant, options.second_opinion)
     say(f"Written to {options.out}. Read the notes and evidence before you send it: they may name other people.")

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 from cli.terminal import say, say_problems, show, with_progress
 from engine.decisions import BadRow, Decision
 from engine.errors import InputError
-from engine.results import Explanation
+from engine.results import Explanation, Hold
 from letters.brief import Choices
 from workflows.as_json import finding_json
 from workflows.holds import describe
 from workflows.review import Reviewed, check_choices, load_pack, only, open_files, read_rows, recorded_reasons, review
+from workflows.second_opinion import second_opinion
 from workflows.story import anchor_sentences, story
 
 if TYPE_CHECKING:
@@ -45,24 +46,29 @@ def explain(options: Namespace) -> bool:
                 failure = {"code": "bad-row", "message": row.problem, "way_out": "Correct the row."}
                 print(json.dumps({"id": row.id, "error": row.problem, "holds": [failure]}))
             continue
-        found = row.finding
         holds = [hold for hold in row.holds if not (unaddressed and hold.subjects in (("name",), ("address",)))]
         held += bool(holds)
-        declined = isinstance(found, Explanation) and found.outcome == "declined"
-        anchor = (
-            pack.explainer(found.model_version).anchor(found) if isinstance(found, Explanation) and declined else None
-        )
-        if options.json:
-            print(json.dumps(finding_json(row.decision, found, holds, anchor)))
-            continue
-        headline, *lines = story(pack.spec, row.decision, found, recorded_reasons(row.decision, found)).lines()
-        lines += ["What holds it in place", *(f"  {s}" for s in anchor_sentences(pack.spec, anchor))] if anchor else []
-        lines += (f"Held: {hold}" for hold in describe(holds))
-        show("\n".join([f"{row.decision.id}: {headline}", *lines, ""]))
+        _print_finding(pack, row, holds, options)
     say_problems(problems)
     if held:
         say(f"{held:,} of {len(rows):,} held.")
     return not (held or problems)
+
+
+def _print_finding(pack: "Pack", row: Reviewed, holds: list[Hold], options: Namespace) -> None:
+    found, anchor, opinion = row.finding, None, None
+    if isinstance(found, Explanation) and found.outcome == "declined":
+        anchor = pack.explainer(found.model_version).anchor(found)
+        opinion = second_opinion(pack, found) if options.second_opinion else None
+    if options.json:
+        more = {"second_opinion": opinion.as_json()} if opinion else {}
+        print(json.dumps(finding_json(row.decision, found, holds, anchor) | more))
+        return
+    headline, *lines = story(pack.spec, row.decision, found, recorded_reasons(row.decision, found)).lines()
+    lines += ["What holds it in place", *(f"  {s}" for s in anchor_sentences(pack.spec, anchor))] if anchor else []
+    lines += ["A second opinion", *(f"  {line}" for line in opinion.lines())] if opinion else []
+    lines += (f"Held: {hold}" for hold in describe(holds))
+    show("\n".join([f"{row.decision.id}: {headline}", *lines, ""]))
 
 
 def letters(options: Namespace) -> bool:

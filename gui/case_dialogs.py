@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from casework import events as ev
 from casework import queue
 from casework.case import Case
-from engine.results import Walk
+from engine.results import Explanation, Walk
 from gui.dialogs import FormDialog, PathBox, choose_path, tell
 from gui.session import Session
 from gui.widgets import Choice, DateBox, check_box, form, named, text_box
@@ -208,11 +208,13 @@ def erase(parent: QWidget, session: Session, case: Case, done: Callable[[], obje
 def export(parent: QWidget, session: Session, case: Case) -> None:
     file = PathBox(tr("Save as"), "save", f"{safe_stem(case.id)}.zip")
     person = Choice(tr("Applicant"), [(person.name or "–", at) for at, person in enumerate(case.decision.applicants)])
+    opinion = check_box(tr("Get a second opinion"))
+    opinion.setEnabled(isinstance(case.finding, Explanation))
     introduction = tr("Read the notes and evidence before you send it: they may name other people.")
-    dialog = FormDialog(parent, tr("Export case file"), introduction, form(file, person), tr("Export"))
+    dialog = FormDialog(parent, tr("Export case file"), introduction, form(file, person, opinion), tr("Export"))
     dialog.ask(
         session.tasks,
-        lambda: _with_desk(session, export_case, case, file.path, person.value),
+        lambda: _with_desk(session, export_case, case, file.path, person.value, opinion.isChecked()),
         lambda _: session.message.emit(tr("Saved.")),
     )
 

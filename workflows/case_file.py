@@ -12,15 +12,17 @@ from casework.chain import file_digest
 from casework.events import LetterIssued
 from engine.errors import InputError
 from engine.files import read_file
+from engine.results import Explanation
 from locales.interface import tr
 from workflows.as_json import finding_json
 from workflows.desk import Desk
 from workflows.exports import Datum, csv_bytes, safe_name, save
+from workflows.second_opinion import second_opinion
 from workflows.story import handler_wording, story
 from workflows.timeline import deadline_sentence, timeline
 
 
-def export_case(desk: Desk, case: Case, path: Path, applicant: int = 0) -> None:
+def export_case(desk: Desk, case: Case, path: Path, applicant: int = 0, with_opinion: bool = False) -> None:
     """Of joint applicants, only one's name, score and letters go in."""
     if not 0 <= applicant < len(case.decision.applicants):
         raise InputError(tr("This case has no such applicant."))
@@ -54,6 +56,12 @@ def export_case(desk: Desk, case: Case, path: Path, applicant: int = 0) -> None:
             name: _json(finding_json(decision, found, found.holds if found else ())) for name, found in findings.items()
         },
     }
+    if with_opinion and isinstance(case.finding, Explanation):
+        opinion = second_opinion(desk.pack(case.imported.pack), case.finding)
+        contents |= {
+            "second-opinion.txt": "\n".join(opinion.lines()).encode(),
+            "second-opinion.json": _json(opinion.as_json()),
+        }
     with desk.store.reading() as reader:
         for entry in (moment.entry for moment in moments):
             folder = "letters" if getattr(entry.event, "kind", None) else "evidence"

@@ -15,6 +15,7 @@ from workflows.desk import Desk
 from workflows.holds import Described, describe
 from workflows.names import name_of
 from workflows.register import lead_reason
+from workflows.second_opinion import second_opinion
 from workflows.story import Story, anchor_sentences, handler_wording, standing_sentence, story
 from workflows.timeline import Moment, deadline_sentence, timeline
 
@@ -95,8 +96,6 @@ def context(desk: Desk, case: Case) -> Context:
 
 
 def second_opinion_lines(desk: Desk, case: Case) -> list[str]:
-    from workflows.second_opinion import second_opinion
-
     assert isinstance(case.finding, Explanation)
     return second_opinion(desk.pack(case.imported.pack), case.finding).lines()
 

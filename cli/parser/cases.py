@@ -70,4 +70,5 @@ def add_commands(commands: Any) -> None:
 
     case_file = command("case-file", "export a case as one archive", "id")
     case_file.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
+    case_file.add_argument("--second-opinion", action="store_true", help="also ask LIME, shap and alibi")
     case_file.add_argument("--applicant", type=int, default=0, metavar="N")

@@ -18,7 +18,9 @@ def add_commands(commands: Any) -> None:
     explain = add_command(commands, "explain", "packs.explain", "explain decisions or premiums", "pack", "decisions")
     explain.add_argument("--id", help="only this one")
     explain.add_argument("--json", action="store_true", help="one JSON object a line")
-    explain.add_argument("--second-opinion", action="store_true", help="also ask LIME, shap and alibi about each decline")
+    explain.add_argument(
+        "--second-opinion", action="store_true", help="also ask LIME, shap and alibi about each decline"
+    )
     add_terms(explain)
 
     letters = add_command(

@@ -34,7 +34,8 @@ def test_explain_gives_the_json_of_the_interface(lender, run):
     assert objects(run("explain", lender.folder, lender.decisions, "--json", "--id", one)) == [
         r for r in found if r["id"] == one
     ]
-    assert "What holds it in place" in run("explain", lender.folder, lender.decisions, "--id", one).out
+    told = run("explain", lender.folder, lender.decisions, "--id", one, "--second-opinion").out
+    assert all(heading in told for heading in ("What holds it in place", "LIME"))
 
 
 def test_explain_gives_a_premium_as_exact_decimal_strings(insurer, run):

@@ -148,11 +148,12 @@ def test_the_case_file_has_the_letter_as_sent_and_nobody_elses_data(lender, at, 
     at("issue", other, "--out", tmp_path)
     (tmp_path / "proof.txt").write_text("Proof")
     at("attach", case, tmp_path / "proof.txt")
-    at("case-file", case, "--out", tmp_path / "case.zip")
+    at("case-file", case, "--out", tmp_path / "case.zip", "--second-opinion")
     with zipfile.ZipFile(tmp_path / "case.zip") as archive:
         files = {name: archive.read(name) for name in archive.namelist()}
     assert [content for name, content in files.items() if name.startswith("letters/")] == [sent]
     assert b"Proof" in files.values()
+    assert b"LIME" in files["second-opinion.txt"]
     assert json.loads(files["explanation.json"])["outcome"] == "declined"
     for line in files.pop("SHA256SUMS").decode().splitlines():
         digest, name = line.split("  ")
