@@ -29,21 +29,29 @@ def main() -> int:
         "examples": audit.audit,
         "waits": waits.waits,
         "commands": commands.commands,
-        "letters": letters_run.letters_run,
     }
+    # These are timed by the clock on two cores, so they run only when named.
+    letters = {
+        "letters": partial(letters_run.letters_run, 10_000),
+        "letters-short": partial(letters_run.letters_run, 3000),
+    }
+    usual = list(parts)
+    parts |= letters
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all but letters)"
+        "parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all but the runs of letters)"
     )
-    chosen = parser.parse_args().parts or [name for name in parts if name != "letters"]
+    chosen = parser.parse_args().parts or usual
     if unknown := [name for name in chosen if name not in parts]:
         parser.error(f"there is no part “{unknown[0]}”. Choose from {', '.join(parts)}.")
 
     print(_machine())
     report = Report()
-    for name in chosen:
-        parts[name](report)
-    report.finish()
+    try:
+        for name in chosen:
+            parts[name](report)
+    finally:
+        report.finish()
     return 0 if report.all_met else 1
 
 

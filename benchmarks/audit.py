@@ -44,7 +44,9 @@ class Example:
     def approves(self, rows: pd.DataFrame) -> NDArray[np.bool_]:
         rows = self._with_derived(rows)
         scores = self._booster.predict(encoded(rows, self.pack, self._booster.feature_name()), num_threads=1)
-        approved = np.asarray(scores < self._version["cutoff"]) == (self._version["approve"] == "below")
+        approved: NDArray[np.bool_] = np.asarray(scores < self._version["cutoff"]) == (
+            self._version["approve"] == "below"
+        )
         for rule in self.pack.get("rules", []):
             column = rows[rule["feature"]]
             if "among" in rule:

@@ -52,15 +52,18 @@ def _script(pack: Path, identifier: int, out: Path) -> dict[str, list[object]]:
     correction = ["--set", "credit_limit", "250000", "--evidence", "A statement"]
     return {
         "`--help`": ["--help"],
+        "`doctor`": ["doctor"],
         "`check`": ["check", pack],
         "`explain --id`": ["explain", pack, decisions, "--id", identifier],
         "`letters --id`": ["letters", pack, decisions, "--id", identifier, "--out", out / "letters"],
+        "`report`": ["report", pack, "--out", out / "report.pdf"],
         "`import`, 10,000 rows": ["import", pack, decisions, *workspace],
         "`queue`": ["queue", *workspace],
         "`show`": ["show", identifier, *workspace],
         "`issue`": ["issue", identifier, "--out", out / "issued", *workspace],
         "`contest open`": ["contest", "open", identifier, *opening, *workspace],
         "`correct`": ["correct", identifier, *correction, *workspace],
+        "`affected`": ["affected", identifier, "--feature", "credit_limit", "--multiply", "1.1", *workspace],
         "`contest close`": ["contest", "close", identifier, "--outcome", "upheld", "--note", "Corrected", *workspace],
         "`case-file`": ["case-file", identifier, "--out", out / "case.zip", *workspace],
         "`register`": ["register", "--out", out / "register.xlsx", *workspace],

@@ -12,11 +12,12 @@ from benchmarks.process import CONTESTABLE, Finished, run
 from benchmarks.report import Report, duration, figure
 from benchmarks.workload import built
 
-PLAIN_LETTERS, SHORT_RUN, LONG_RUN = 60, 1000, 10_000
+PLAIN_LETTERS = 60
 MOST_GROWTH = 1.2
 
 
-def letters_run(report: Report) -> None:
+def letters_run(long: int, report: Report) -> None:
+    short = long // 10
     pack = built("standard")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -25,17 +26,19 @@ def letters_run(report: Report) -> None:
         loop = run(
             [python_of("weasyprint"), "-m", "benchmarks.plain_weasyprint", scratch / "plain", ROOT / "letters/fonts"]
         )
-        runs = {count: _run_of(count, pack, scratch / str(count)) for count in (SHORT_RUN, LONG_RUN)}
-    plain, each = float(loop.stdout), {count: finished.clock_seconds / count for count, finished in runs.items()}
-    rows = [
-        (f"A loop of {PEERS['weasyprint']}", PLAIN_LETTERS, duration(plain), figure(loop.megabytes)),
-        *(("`contestable letters`", f"{n:,}", duration(each[n]), figure(runs[n].megabytes)) for n in runs),
-    ]
-    report.table("A run of letters", ("Program", "Letters", "A letter", "Peak MB, all processes"), rows)
-    lead = plain / each[LONG_RUN]
+        runs = {count: _run_of(count, pack, scratch / str(count)) for count in (short, long)}
+    plain, plain_cpu = map(float, loop.stdout.split())
+    each = {count: finished.clock_seconds / count for count, finished in runs.items()}
+    rows = [(f"A loop of {PEERS['weasyprint']}", str(PLAIN_LETTERS), duration(plain), duration(plain_cpu), loop)]
+    for count, finished in runs.items():
+        times = duration(each[count]), duration(finished.cpu_seconds / count)
+        rows.append(("`contestable letters`", f"{count:,}", *times, finished))
+    header = ("Program", "Letters", "A letter, by the clock", "Of CPU time", "Peak MB, all processes")
+    report.table("A run of letters", header, ((*row[:-1], figure(row[-1].megabytes)) for row in rows))
+    lead = plain / each[long]
     report.target("Letters: 2× the plain loop", f"{lead:.2f}×", lead >= 2)
-    growths = {"time a letter": each[LONG_RUN] / each[SHORT_RUN]}
-    growths["peak memory"] = runs[LONG_RUN].megabytes / runs[SHORT_RUN].megabytes
+    growths = {"time a letter": each[long] / each[short]}
+    growths["peak memory"] = runs[long].megabytes / runs[short].megabytes
     for what, growth in growths.items():
         report.target(f"Letters: {what} grows by 20% at most", f"{growth - 1:+.0%}", growth <= MOST_GROWTH)
 

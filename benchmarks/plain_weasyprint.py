@@ -1,6 +1,7 @@
-"""A loop of plain WeasyPrint calls over a folder of HTML letters: FOLDER FONTS. Prints the seconds a letter.
+"""A loop of plain WeasyPrint calls over a folder of HTML letters: FOLDER FONTS.
 
-It uses the same fonts and makes the same kind of PDF as a run does. Its imports and first letter are not timed.
+It uses the same fonts and makes the same kind of PDF as a run does. It prints the seconds that a letter takes, by
+the clock and of CPU time. Its imports and first letter are not timed.
 """
 
 import sys
@@ -30,7 +31,7 @@ def write(letter: Path) -> None:
 
 first, *letters = sorted(folder.glob("*.html"))
 write(first)
-began = time.perf_counter()
+clock, cpu = time.perf_counter(), time.process_time()
 for letter in letters:
     write(letter)
-print((time.perf_counter() - began) / len(letters))
+print((time.perf_counter() - clock) / len(letters), (time.process_time() - cpu) / len(letters))

@@ -38,7 +38,7 @@ def contributions_batch(job: Job) -> Step:
     model = _explainer(job).policy.model
     native = open_native(model.source, Scoring(), InputSpec())
 
-    def step(_: int) -> list[list[float]]:
+    def step(_: int) -> object:
         _forget_tables()
         # A copy has none of what the adapter remembers from an earlier reading.
         terms = copy(native).terms()

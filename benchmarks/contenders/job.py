@@ -61,7 +61,8 @@ class Job:
         return skops.io.load(self.model_file, trusted=["sklearn.tree._tree.Tree"])
 
     def predict(self, rows: Floats) -> Floats:
-        return self.model.predict(rows, num_threads=1) if self.is_lightgbm else self.model.predict_proba(rows)[:, 1]
+        model = self.model
+        return np.asarray(model.predict(rows, num_threads=1) if self.is_lightgbm else model.predict_proba(rows)[:, 1])
 
     def predict_proba(self, rows: Any) -> Floats:
         """Two classes that part at one half, as libraries for classifiers expect: approved, then declined."""

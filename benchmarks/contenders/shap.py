@@ -17,7 +17,7 @@ def _against(job: Job, reference: Floats) -> Step:
     background = shap.maskers.Independent(reference, max_samples=len(reference))
     explainer = shap.TreeExplainer(job.model, background, feature_perturbation="interventional")
 
-    def step(case: int) -> list[float]:
+    def step(case: int) -> object:
         values = explainer.shap_values(job.declines[case, None], check_additivity=False)[0]
         return (values if job.is_lightgbm else values[:, 1]).tolist()
 

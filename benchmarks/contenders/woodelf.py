@@ -12,7 +12,7 @@ def contributions_batch(job: Job) -> Step:
     # A forest's first output is the chance of class 0, and that is the one that Woodelf explains.
     sign = 1 if job.is_lightgbm else -1
 
-    def step(_: int) -> list[list[float]]:
+    def step(_: int) -> object:
         explainer = WoodelfExplainer(model, reference, feature_perturbation="interventional")
         return (sign * explainer.shap_values(batch, verbose=False)[:ROWS_COMPARED]).tolist()
 
