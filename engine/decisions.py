@@ -195,7 +195,7 @@ def read_decisions(
         require_columns(table.place, lacking(spec, fields_of(version), facts), table.spare_headings)
     for at, (entry, rows) in enumerate(zip(entries, rows_of.values(), strict=True)):
         if isinstance(entry, Decision) and (problem := unscorable(entry)):
-            entries[at] = BadRow(entry.id, f"{table.place}, row {table.row_numbers[rows[0]]}: {problem}")
+            entries[at] = BadRow(entry.id, f"{table.locate(rows[0])}: {problem}")
     return entries
 
 

@@ -32,7 +32,13 @@ def read_features(spec: PackSpec, cells: CellReader) -> dict[str, list[Value]]:
     columns: dict[str, list[Value]] = {}
     for name, feature in spec.features.items():
         hot = set(feature.one_hot.values())
-        if hot and hot <= set(present) and (name in hot or name not in present):
+        # With two baselines, the columns do not say which of them a row has.
+        if (
+            hot
+            and len(feature.categories or []) <= len(hot) + 1
+            and hot <= set(present)
+            and (name in hot or name not in present)
+        ):
             columns[name] = _gathered(feature, cells)
         elif name in present:
             columns[name] = cells.read(name, partial(parse_value, feature, decimal=cells.decimal))

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from graphlib import CycleError
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
 
 from engine.derived import Formula, formulas
 from engine.errors import InputError, suggestion
@@ -20,17 +21,30 @@ _UNION_BRANCHES = ("constrained-", "literal[", "dict[", "list[", "function-")
 
 def parse_pack(source: Source) -> PackSpec:
     settings = read_toml(source)
-    spec: PackSpec
-    if settings.get("kind") == "premium":
-        spec = validated(PremiumSpec, settings, source.place)
-    else:
-        spec = validated(DecisionSpec, settings, source.place)
-    within(len(spec.features), FEATURES, "features", source.place, "Use a model with fewer")
-    _refuse(
-        source.place,
-        [*_broken_references(spec), *_broken_ties(spec), *(_broken_tariffs(spec) if spec.kind == "premium" else ())],
-    )
+    spec: PackSpec = validated(spec_type(settings), settings, source.place)
+    check_coherent(spec, source.place)
     return spec
+
+
+def spec_type(settings: dict[str, Any]) -> type[DecisionSpec] | type[PremiumSpec]:
+    return PremiumSpec if settings.get("kind") == "premium" else DecisionSpec
+
+
+def check_coherent(spec: PackSpec, place: str) -> None:
+    within(len(spec.features), FEATURES, "features", place, "Use a model with fewer")
+    tariffs = _broken_tariffs(spec) if spec.kind == "premium" else ()
+    if problems := [*_broken_references(spec), *_broken_ties(spec), *tariffs]:
+        raise _refusal(place, problems)
+
+
+def has_sound_formulas(spec: PackSpec) -> bool:
+    """Whether a reference and a model can be read by these settings, whatever else is wrong with them."""
+    return not any(_broken_ties(spec))
+
+
+def json_schema() -> dict[str, Any]:
+    head = {"$schema": GenerateJsonSchema.schema_dialect, "title": "pack.toml"}
+    return head | TypeAdapter(PackSpec).json_schema()
 
 
 def read_toml(source: Source) -> dict[str, Any]:
@@ -56,11 +70,6 @@ def validated(model: type[M], settings: dict[str, Any], place: str) -> M:
 
 def _refusal(place: str, problems: Iterable[str]) -> InputError:
     return InputError("\n".join(f"{place}: {problem}" for problem in problems))
-
-
-def _refuse(place: str, problems: list[str]) -> None:
-    if problems:
-        raise _refusal(place, problems)
 
 
 def _key_of(problem: Any) -> str:

@@ -53,7 +53,7 @@ class Pack:
         assert isinstance(self.spec, DecisionSpec)
         entry = _entry(self.spec.models, version)
         if entry.version not in self._explainers:
-            policy = Policy(self._model(entry.file, entry), entry, self.files.manifest.place)
+            policy = Policy(self.model(entry.file, entry), entry, self.files.manifest.place)
             self._explainers[entry.version] = Explainer(self.spec, policy)
         return self._explainers[entry.version]
 
@@ -62,7 +62,7 @@ class Pack:
         entry = _entry(self.spec.models, version)
         if entry.version not in self._tariffs:
             reference = self._reference(entry.reference)
-            self._tariffs[entry.version] = Tariff(self.spec, entry, reference, lambda file: self._model(file, entry))
+            self._tariffs[entry.version] = Tariff(self.spec, entry, reference, lambda file: self.model(file, entry))
         return self._tariffs[entry.version]
 
     def features_of(self, version: str | None) -> list[str]:
@@ -129,7 +129,7 @@ class Pack:
             return None
         return self.explainer(decision.model_version).policy.model.unscorable(decision.facts)
 
-    def _model(self, file: str, entry: ModelSpec | TariffSpec) -> Model:
+    def model(self, file: str, entry: ModelSpec | TariffSpec) -> Model:
         form = _form_name(file, entry.reference, entry.scoring)
         if (file, form) not in self._models:
             files, reference = self.files, self._reference(entry.reference)

@@ -18,9 +18,11 @@ T = TypeVar("T")
 
 MISSING_MARKS = frozenset({"", "na", "n/a", "nan", "null"})
 MAX_MONEY = 1e15
+PROBLEMS_SHOWN = 10
 SINGLE_PRECISION = 1e-6
 COARSEST_ROUNDING = 0.005
 YES, NO = frozenset({"yes", "y", "true", "1.0"}), frozenset({"no", "n", "false", "0.0", "none"})
+TRUTHS = {"true": 1.0, "false": 0.0}
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DECORATION = re.compile(r"^(?:[A-Z]{0,2}[$€£¥])\s*|\s*[$€£¥%]$")
 _NOTATIONS = {
@@ -51,6 +53,11 @@ class CellReader:
                 self.problems.setdefault(row, f"{self.table.locate(row, name)}: {error}")
                 values.append(None)
         return values
+
+    def refuse_problems(self) -> None:
+        """For a file that is of use only as a whole."""
+        if self.problems:
+            raise InputError("\n".join(self.problems[row] for row in sorted(self.problems)[:PROBLEMS_SHOWN]))
 
     def number(self, cell: Cell) -> float | None:
         return parse_number(cell, self.decimal)
@@ -83,11 +90,16 @@ def parse_number(cell: Cell, decimal: str, in_percent: bool = False) -> float | 
     elif (written := _decimal_of(text, decimal)) is not None:
         number = float(written.scaleb(-2 * (text.endswith("%") and not in_percent)))
     else:
-        number = math.nan
+        number = TRUTHS.get(text.casefold(), math.nan)
     if not math.isfinite(number):
         example = "1234.5" if decimal == "point" else "1234,5"
         raise ValueError(f"“{cell}” is not a number. Write it like {example}, or leave it empty.")
     return number
+
+
+def is_number(text: str) -> bool:
+    """With either decimal mark."""
+    return text.casefold() in TRUTHS or any(_decimal_of(text, mark) is not None for mark in _NOTATIONS)
 
 
 def reproduces(recorded: float, exact: float) -> bool:

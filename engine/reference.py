@@ -63,8 +63,7 @@ def _parsed(spec: PackSpec, source: Source) -> Arrays:
         raise InputError(f"{source.place}: there are no rows under the header. Add past applicants.")
     cells = CellReader(table, spec.input, number_columns(spec))
     columns = read_features(spec, cells)
-    if cells.problems:
-        raise InputError("\n".join(cells.problems[row] for row in sorted(cells.problems)[:10]))
+    cells.refuse_problems()
     labels: dict[str, list[Value] | None] = dict.fromkeys(columns)
     for name in (name for name in columns if spec.features[name].is_category):
         places: dict[Value, float] = {}

@@ -63,7 +63,7 @@ class LadderSearch:
         changeable = [at for at, field in enumerate(model.fields) if field.spec.is_changeable]
         self._grids = {at: Grid(model.fields[at].spec) for at in changeable if not model.fields[at].spec.is_category}
         self._followers = {at: model.followers(at) for at in changeable}
-        on_a_path = np.diff(model.forest.boxes.condition_start).max()
+        on_a_path = int(np.diff(model.forest.boxes.condition_start).max())
         self._adds_up = not model.is_estimated and on_a_path <= 1 and not any(self._followers.values())
         self._proves = self._adds_up and not any(set(tie.ends) <= set(changeable) for tie in model.ties)
         self._steps = {at: self._steps_of(at) if self._adds_up else np.empty(0) for at in self._grids}

@@ -56,10 +56,13 @@ class Scoring(Section):
         return Scoring(**{name: getattr(self, name) for name in Scoring.model_fields})
 
 
-class ModelSpec(Scoring):
+class VersionSpec(Scoring):
     version: Text
-    file: Text
     reference: Text
+
+
+class ModelSpec(VersionSpec):
+    file: Text
     approve: Literal["below", "above"]
     cutoff: FiniteFloat
     margin: Annotated[FiniteFloat, Field(ge=0)] = 0.0
@@ -75,11 +78,9 @@ class CoverSpec(Section):
     """A feature that says whether the customer has this cover."""
 
 
-class TariffSpec(Scoring):
+class TariffSpec(VersionSpec):
     """The price is the loading times the sum of the covers, or the minimum if that is more."""
 
-    version: Text
-    reference: Text
     file: Text | None = None
     files: Lines | None = None
     covers: Annotated[list[CoverSpec], Field(min_length=1)] | None = None
@@ -218,8 +219,6 @@ class FeatureSpec(Section):
                 raise ValueError("`derived` and `at_most` are for numbers, not for a category")
             if set(self.one_hot) - set(self.categories or []) or len(set(self.one_hot.values())) < len(self.one_hot):
                 raise ValueError("list every category under `categories`, and give each in `one_hot` its own column")
-            if self.one_hot and len(self.categories or []) > len(self.one_hot) + 1:
-                raise ValueError("only one category can do without a column in `one_hot`")
             if self.change in ("up", "down") and not self.better:
                 raise ValueError('list the categories under `better`, best first, or set change = "any"')
         elif isinstance(self.better, list) or self.values or self.categories or self.one_hot or self.targets:

@@ -55,8 +55,9 @@ class Table:
         """`wanted` maps our names for columns to the headings to look for."""
         return replace(self, positions=_match_columns(self.header, wanted, self.place))
 
-    def locate(self, row: int, name: str) -> str:
-        return f"{self.place}, row {self.row_numbers[row]}, column “{self.header[self.positions[name]]}”"
+    def locate(self, row: int, name: str | None = None) -> str:
+        column = f", column “{self.header[self.positions[name]]}”" if name else ""
+        return f"{self.place}, row {self.row_numbers[row]}{column}"
 
     def misshapen_rows(self) -> Iterator[tuple[int, str]]:
         """Rows of a text file whose cells cannot be trusted to stand under their headings."""
@@ -65,15 +66,21 @@ class Table:
         width, needed = len(self.header), max(self.positions.values(), default=0) + 1
         for at, row in enumerate(self.rows):
             if isinstance(row, _Misquoted):
-                yield at, f"{self.place}, row {self.row_numbers[at]}: a quotation mark is out of place. Correct it."
+                yield at, f"{self.locate(at)}: a quotation mark is out of place. Correct it."
             elif len(row) < needed or any(row[width:]):
                 yield (
                     at,
                     (
-                        f"{self.place}, row {self.row_numbers[at]}: it has {len(row)} cells but the header has "
+                        f"{self.locate(at)}: it has {len(row)} cells but the header has "
                         f"{width}. Complete the row, and put quotes round any value that holds “{self.delimiter}”."
                     ),
                 )
+
+
+class LackingColumnsError(InputError):
+    def __init__(self, message: str, names: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.names = names
 
 
 def require_columns(place: str, lacking: Sequence[str], spare: Sequence[str]) -> None:
@@ -83,7 +90,7 @@ def require_columns(place: str, lacking: Sequence[str], spare: Sequence[str]) ->
         for name in lacking
     ]
     if problems:
-        raise InputError("\n".join(problems))
+        raise LackingColumnsError("\n".join(problems), lacking)
 
 
 def read_table(content: bytes, place: str, wanted: Mapping[str, str], encoding: str | None = None) -> Table:

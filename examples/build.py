@@ -96,6 +96,18 @@ def lending_club(source: Path, pack: Pack, out: Path) -> None:
     decisions(data, "bad", pack, out, 150, num_leaves=6, min_data_in_leaf=120)
 
 
+def hmda(source: Path, pack: Pack, out: Path) -> None:
+    """The published loan-to-value counts other loans on the home too. This one is the loan's own."""
+    data = pd.read_csv(source / "hmda_texas_2022/hmda_texas_2022.csv.gz")
+    # A value or a ratio that is missing often follows from an early denial, and would give the outcome away.
+    data = data.dropna(subset=["property_value", "debt_to_income_percent"])
+    data = data.assign(
+        loan_to_value_percent=data["loan_amount"] / data["property_value"] * 100,
+        loan_to_income=data["loan_amount"] / data["annual_income"].clip(lower=1000),
+    )
+    decisions(data, "denied", pack, out, 150, num_leaves=12, min_data_in_leaf=150)
+
+
 def spain(source: Path, pack: Pack, out: Path) -> None:
     data = pd.read_csv(source / "spain_motor_panel/spain_motor_panel.csv.gz")
     data = data.assign(date=data["period_start"], previous_claim_count=data["previous_claim_count"].fillna(0))
@@ -118,7 +130,7 @@ def wisconsin(source: Path, pack: Pack, out: Path) -> None:
 
 
 EXAMPLES: dict[str, Callable[[Path, Pack, Path], None]] = {
-    example.__name__: example for example in (taiwan, south_german, lending_club, spain, france, wisconsin)
+    example.__name__: example for example in (taiwan, south_german, lending_club, hmda, spain, france, wisconsin)
 }
 
 

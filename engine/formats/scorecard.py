@@ -101,9 +101,10 @@ class Scorecard(NativeModel):
             try:
                 self._add(name, text, number)
             except ValueError as error:
-                cells.problems.setdefault(row, f"{source.place}, row {table.row_numbers[row]}: {error}")
-        problems = [cells.problems[row] for row in sorted(cells.problems)] or [
-            f"{source.place}: “{name}” {problem}." for name, part in self._parts.items() if (problem := part.problem())
+                cells.problems.setdefault(row, f"{table.locate(row)}: {error}")
+        cells.refuse_problems()
+        problems = [
+            f"{source.place}: “{name}” {fault}." for name, part in self._parts.items() if (fault := part.problem())
         ]
         if problems or not self._parts:
             raise InputError("\n".join(problems) or f"{source.place}: has no features. Add a row for each band.")

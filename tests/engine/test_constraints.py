@@ -94,7 +94,8 @@ def test_a_derived_feature_moves_with_its_source_in_remedies_and_what_ifs(tmp_pa
     found = declines(lender)
     assert any(change.feature == "loan" for _, remedy in found for option in remedy.options for change in option)
     for case, remedy in found:
-        assert (remedy.status, remedy.proved) == ("found", False)
+        assert remedy.status == "found"
+        assert remedy.proved is False
         for option in remedy.options:
             assert lender.approves(moved(case, option).assign(ltv=lambda row: row.loan / row.value * 100)).all()
             assert all(change.low == change.to == change.high and change.feature != "ltv" for change in option)
@@ -207,7 +208,7 @@ def test_a_margin_is_kept_and_a_change_that_misses_it_is_only_narrow(lender):
     model = lender.spec["models"][0]
     lender.spec["features"]["debt"]["min"] = 30
     plain = declines(lender.save())
-    model["margin"] = 0.8 * (model["cutoff"] - np.quantile(lender.predict(lender.reference), 0.02))
+    model["margin"] = 0.3 * (model["cutoff"] - np.quantile(lender.predict(lender.reference), 0.02))
     statuses = set()
     for (case, remedy), (_, without) in zip(declines(lender.save()), plain, strict=True):
         assert (remedy.status == "impossible") == (without.status == "impossible")
