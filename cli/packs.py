@@ -4,9 +4,8 @@ import datetime
 import json
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from functools import partial
 from typing import TYPE_CHECKING
 
 from cli.terminal import say, say_problems, show, with_progress
@@ -81,6 +80,8 @@ def letters(options: Namespace) -> bool:
         options.kind, options.locale, options.regime, options.large_print, enclosures=tuple(options.enclose)
     )
     check_choices(files, choices)
+    if options.workspace and (options.since or options.until):
+        raise InputError("A run into a workspace explains each latest term. To choose terms, use `contestable issue`.")
     with ExitStack() as stack:
         printer: Prints
         if options.scheduler:
@@ -90,12 +91,18 @@ def letters(options: Namespace) -> bool:
             local.warm_up()
         pack = load_pack(files)
         every_row = read_rows(pack, options.decisions)
-        rows, keep = _chosen(pack, every_row, options), None
+        rows = _chosen(pack, every_row, options)
         run = Run(options.out, [row.id for row in every_row], printer, options.also)
+        date = run.begin(options.date)
         if options.workspace:
-            rows, keep = _imported(stack, pack, rows, options.workspace)
-        reviewed = review(pack, rows, choices, options.date or datetime.date.today())
-        manifest = list(with_progress(run.write(reviewed, keep), len(rows)))
+            from cli.workspace import open_desk
+            from workflows.run_on_record import RunOnRecord
+
+            record = RunOnRecord(stack.enter_context(open_desk(options.workspace)))
+            written = run.write(record.review(pack, rows, choices, date), record.keep)
+        else:
+            written = run.write(review(pack, rows, choices, date))
+        manifest = list(with_progress(written, len(rows)))
     run.save_manifest(manifest, keep_others=options.id is not None)
     if options.merge:
         from workflows.print_house import merge
@@ -110,19 +117,3 @@ def letters(options: Namespace) -> bool:
     )
     say(f"{totals}. See {options.out / MANIFEST}.")
     return not (counts["held"] or counts["failed"])
-
-
-def _imported(
-    stack: ExitStack, pack: "Pack", rows: Sequence[Decision | BadRow], workspace: str
-) -> tuple[list[Decision | BadRow], Callable[[Reviewed, list[bytes]], None]]:
-    """A row that conflicts with the record gets no letter."""
-    from cli.workspace import open_desk
-    from workflows.importing import import_rows
-    from workflows.issuing import record_written
-
-    desk = stack.enter_context(open_desk(workspace))
-    plain = [row.comparing(pack.spec, None, None) if isinstance(row, Decision) and row.terms else row for row in rows]
-    results = zip(rows, import_rows(desk, pack, plain), strict=True)
-    return [BadRow(row.id, result.problem) if result.problem else row for row, result in results], partial(
-        record_written, desk
-    )

@@ -37,6 +37,7 @@ from workflows import issuing
 from workflows.exports import save
 from workflows.letter_view import LetterView, issued_letter, languages, new_letter
 from workflows.names import name_of
+from workflows.story import handler_wording
 
 
 def _headed_list(heading: str, lines: list[str]) -> str:
@@ -55,11 +56,13 @@ class LetterTab(CaseTab):
         self.large_print = check_box(tr("Large print"))
         self.expected = DateBox(tr("We expect to answer by"))
         self._expected_row = boxed(form(self.expected))
+        self.enclosure = Choice(tr("Also enclose"))
+        self._enclosure_row = boxed(form(self.enclosure))
         self.status, self.pdf, self.words = Label(), PdfView(), OwnWords()
         self.checks = named(QTextBrowser(), tr("Checks"))
         self.text, self.translation = (text_box(name, None, True) for name in (tr("Text"), tr("In my language")))
         self.side = named(QTabWidget(), tr("About the letter"))
-        self._writing = scrolled(column(self._expected_row, self.words), tr("My words"))
+        self._writing = scrolled(column(self._expected_row, self._enclosure_row, self.words), tr("My words"))
         for page in (self.checks, self._writing, self.text, self.translation):
             self.side.addTab(page, page.accessibleName())
         self.issue = button(tr("Issue this letter"), self._issue)
@@ -84,6 +87,7 @@ class LetterTab(CaseTab):
             self.language.currentIndexChanged,
         ):
             signal.connect(lambda: self.refresh())
+        self.enclosure.currentIndexChanged.connect(lambda: self.refresh())
         self.large_print.toggled.connect(lambda: self.refresh())
         self.expected.dateChanged.connect(lambda: self.refresh())
         self.words.edited.connect(self._words_edited)
@@ -110,6 +114,11 @@ class LetterTab(CaseTab):
         if is_new:
             self._display(None)
             self.words.restore(view.drafts.get("sections", ""))
+            labels = handler_wording(view.spec).optional
+            self.enclosure.offer(
+                [("", ()), *((labels(e.label) or name, (name,)) for name, e in view.spec.enclosures.items())]
+            )
+            self._enclosure_row.setVisible(bool(view.spec.enclosures))
             self.language.choose(None)
             self.large_print.setChecked(False)
             self.side.setCurrentIndex(0)
@@ -139,7 +148,15 @@ class LetterTab(CaseTab):
             expected = self.expected.value if self.expected.value > date.today() else None
             large, sections = self.large_print.isChecked(), self.words.sections
             choices = Choices(
-                chosen, self.language.value, None, large, self.applicant.value, sections, expected=expected
+                chosen,
+                self.language.value,
+                None,
+                large,
+                self.applicant.value,
+                sections,
+                (),
+                self.enclosure.value,
+                expected,
             )
             terms = self._chosen_terms() if chosen == "explanation" else None
             self.read(

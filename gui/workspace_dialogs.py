@@ -31,17 +31,25 @@ def connect(parent: QWidget, open_workspace: Callable[[str], None]) -> None:
 
 
 def verify(parent: QWidget, session: Session) -> None:
-    def check(_: object) -> str:
-        head, problems = upkeep.verify(session.desk.database)
-        intact = [
-            tr("The record is intact. Keep this head somewhere else, to show later that nothing was cut off:"),
-            str(head),
-        ]
-        return "\n".join(
-            [tr("The record is damaged. Keep this copy, and restore a backup."), *problems] if problems else intact
-        )
+    earlier = named(QLineEdit(), tr("An earlier head (optional)"))
+    introduction = tr("This checks the chain of events, and every letter, attachment and pack.")
+    dialog = FormDialog(parent, tr("Verify the record"), introduction, form(earlier), tr("Verify the record"))
 
-    session.tasks.job(tr("Verifying the record"), check, partial(tell, parent, tr("Verify the record")))
+    def check(typed: str, report: object) -> str:
+        exported = upkeep.parse_head(typed, f"“{typed}”") if typed else None
+        head, problems = upkeep.verify(session.desk.database, exported)
+        if problems:
+            return "\n".join([tr("The record is damaged. Keep this copy, and restore a backup."), *problems])
+        intact = tr("The record is intact. Keep this head somewhere else, to show later that nothing was cut off:")
+        return f"{intact}\n{head}"
+
+    def start() -> None:
+        work = partial(check, earlier.text().strip())
+        dialog.accept()
+        session.tasks.job(tr("Verifying the record"), work, partial(tell, parent, tr("Verify the record")))
+
+    dialog.go.clicked.connect(start)
+    dialog.open()
 
 
 def back_up(parent: QWidget, session: Session) -> None:

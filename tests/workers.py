@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from casework.database import Database
 from casework.events import NoteAdded
-from workflows.desk import ChangedError, Desk
+from workflows.desk import Desk
+from workflows.errors import ChangedError
 
 
 def count_up(workspace, identifier, times):

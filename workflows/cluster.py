@@ -7,7 +7,8 @@ from typing import Any
 
 from engine.errors import ContestableError, InputError
 from letters.print_job import PrintJob
-from workflows.printer import PrinterError, answer
+from workflows.errors import PrinterError
+from workflows.printer import answer
 
 CONNECT_SECONDS = 15
 # Pango is not safe to share between a worker's threads.

@@ -9,18 +9,14 @@ from casework.database import Database
 from casework.events import Event, PackStored
 from casework.queue import Summary
 from casework.store import Store, Writer
-from engine.errors import ContestableError
 from engine.pack_files import PackFiles
 from locales.interface import tr
+from workflows.errors import ChangedError
 from workflows.position import Position
 from workflows.review import load_pack
 
 if TYPE_CHECKING:
     from engine.pack import Pack
-
-
-class ChangedError(ContestableError):
-    """Someone else changed the case after it was read."""
 
 
 class _StoredFiles(Mapping[str, bytes]):

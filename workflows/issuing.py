@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 
 from casework.case import Case
-from casework.events import Event, LetterIssued
+from casework.events import LetterIssued
 from casework.store import Writer
 from engine.errors import ContestableError, InputError
 from engine.results import Finding, Hold
@@ -19,7 +19,7 @@ from workflows.desk import Desk
 from workflows.exports import safe_name, safe_stem, save, writing_to
 from workflows.holds import in_words
 from workflows.printer import Printer
-from workflows.review import Draft, Reviewed
+from workflows.review import Draft
 
 
 class HeldError(ContestableError):
@@ -50,7 +50,7 @@ def issue(desk: Desk, previewed: Preview) -> Case:
         raise HeldError(in_words(draft.holds))
     if draft.letter.date != datetime.date.today():
         raise InputError(tr("The preview has an earlier day's date. Look at the letter again, then issue it."))
-    return desk.change(draft.brief.decision.id, lambda case, writer: [_issued(writer, draft, pdf)], previewed.seen)
+    return desk.change(draft.brief.decision.id, lambda case, writer: [issued_event(writer, draft, pdf)], previewed.seen)
 
 
 def issue_notices(desk: Desk, printer: Printer, identifiers: Iterable[str]) -> Iterator[tuple[str, list[Preview], str]]:
@@ -85,19 +85,6 @@ def issue_into(
     return count, problems
 
 
-def record_written(desk: Desk, row: Reviewed, pdfs: Sequence[bytes]) -> None:
-    """Keep a run's letters. One that is on record already, from a run that was cut short, is not kept again."""
-
-    def decide(case: Case, writer: Writer) -> list[Event]:
-        known = {letter.text for letter in case.all(LetterIssued)}
-        fresh = [
-            (draft, pdf) for draft, pdf in zip(row.drafts, pdfs, strict=True) if as_text(draft.letter) not in known
-        ]
-        return [_issued(writer, draft, pdf) for draft, pdf in fresh]
-
-    desk.change(row.decision.id, decide)
-
-
 def file_name(draft: Draft) -> str:
     joint = f"~joint{draft.brief.choices.applicant}" if draft.brief.choices.applicant else ""
     # With a mark if it has a lower-case letter, since some file systems would take a17 and A17 for one name.
@@ -105,7 +92,7 @@ def file_name(draft: Draft) -> str:
     return f"{stem}{joint} {draft.letter.kind} {draft.letter.date}.pdf"
 
 
-def _issued(writer: Writer, draft: Draft, pdf: bytes) -> LetterIssued:
+def issued_event(writer: Writer, draft: Draft, pdf: bytes) -> LetterIssued:
     letter = draft.letter
     enclosures = {safe_name(PurePosixPath(item.name).name): item.content for item in letter.enclosures}
     return LetterIssued(

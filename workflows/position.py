@@ -65,17 +65,17 @@ class Position:
         return [] if None in told else [at for at in range(len(self.case.decision.applicants)) if at not in told]
 
     @cached_property
+    def _first_import(self) -> int:
+        """The event that brought in this decision or, for a policy, its latest term."""
+        decision = self.case.decision
+        imports = ((entry.seq, entry.event) for entry in self.case.history if isinstance(entry.event, CaseImported))
+        return next(seq for seq, event in imports if not decision.terms or event.decision.date == decision.date)
+
+    @cached_property
     def earlier_notice(self) -> datetime.date | None:
         """The date of the last notice about this same decision or term."""
-        decision = self.case.decision
-        since = next(
-            entry.seq
-            for entry in self.case.history
-            if isinstance(entry.event, CaseImported)
-            and (not decision.terms or entry.event.decision.date == decision.date)
-        )
-        dates = [sent.date for sent in self.case.sent if sent.seq > since and sent.kind in (*NOTICES, "corrected")]
-        return dates[-1] if dates else decision.notice_sent
+        notices = (sent for sent in reversed(self.case.sent) if sent.kind in (*NOTICES, "corrected"))
+        return next((sent.date for sent in notices if sent.seq > self._first_import), self.case.decision.notice_sent)
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -102,8 +102,15 @@ class Position:
     def next_notice(self) -> Choices | None:
         if not self.unnotified:
             return None
-        amended = self.earlier_notice and not self.case.sent_since_import
-        return Choices("corrected" if amended else self.notice, applicant=self.unnotified[0])
+        return Choices("corrected" if self.owes_correction else self.notice, applicant=self.unnotified[0])
+
+    @property
+    def owes_correction(self) -> bool:
+        """The case was amended after a notice had gone out."""
+        if not self.unnotified:
+            return False
+        before = self.case.sent[: len(self.case.sent) - len(self.case.sent_since_import)]
+        return any(sent.seq > self._first_import and sent.kind in (*NOTICES, "corrected") for sent in before)
 
     @cached_property
     def holds(self) -> tuple[Hold, ...]:

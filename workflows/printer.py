@@ -13,13 +13,10 @@ from typing import Self
 
 from engine.errors import ContestableError
 from letters.print_job import PrintJob
+from workflows.errors import PrinterError
 
 JOBS_PER_PROCESS = 2000
 TIMEOUT_SECONDS = 120
-
-
-class PrinterError(ContestableError):
-    """The process that makes PDFs failed twice on one letter, or cannot start."""
 
 
 def usable_cores() -> int:

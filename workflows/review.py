@@ -44,6 +44,7 @@ class Reviewed:
     finding: Finding | None
     drafts: tuple[Draft, ...]
     """One for each applicant, or none if no letter is needed."""
+    note: str = ""
 
     @property
     def holds(self) -> tuple[Hold, ...]:

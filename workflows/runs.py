@@ -1,6 +1,7 @@
 """A run of letters: a PDF for each row that needs one, and a manifest."""
 
 import csv
+import datetime
 import hashlib
 import io
 import unicodedata
@@ -15,13 +16,15 @@ from engine.decisions import BadRow
 from engine.results import Hold
 from letters.markup import as_html, as_text, print_job
 from letters.print_job import PrintJob, UnprintableError
+from workflows.errors import ChangedError, PrinterError
 from workflows.exports import as_text_cell, csv_bytes, safe_name, safe_stem, save, writing_to
 from workflows.holds import in_words
-from workflows.printer import PrinterError
 from workflows.review import Draft, Reviewed
 
 MANIFEST = "manifest.csv"
 JOURNAL = ".written"
+UNFINISHED = ".unfinished"
+RESUME_DAYS = 3
 SUFFIXES = {"pdf": ".pdf", "text": ".txt", "html": ".html"}
 
 
@@ -65,6 +68,14 @@ class Run:
         self._written = {entry[0]: entry[1:] for entry in entries}
         self._enclosed: set[str] = set()
 
+    def begin(self, date: datetime.date | None) -> datetime.date:
+        """The date for the letters. A run that was cut short in the last few days keeps its own, so none is redone."""
+        marker, today = self.folder / UNFINISHED, datetime.date.today()
+        recent = {str(day): day for day in (today - datetime.timedelta(days) for days in range(RESUME_DAYS + 1))}
+        date = date or recent.get(marker.read_text("ascii", "replace") if marker.exists() else "", today)
+        save(marker, str(date).encode())
+        return date
+
     def write(
         self, rows: Iterable[Reviewed | BadRow], on_written: Callable[[Reviewed, list[bytes]], None] | None = None
     ) -> Iterator[ManifestRow]:
@@ -88,6 +99,7 @@ class Run:
             by_id = {row.get("id"): [row.get(name) or "" for name in header] for row in earlier}
             lines = list((by_id | {as_text_cell(line[0]): list(line) for line in lines}).values())
         save(path, csv_bytes([header, *lines]))
+        (self.folder / UNFINISHED).unlink(missing_ok=True)
 
     def _start(self, row: Reviewed | BadRow) -> list[_Pending]:
         if isinstance(row, BadRow) or row.holds:
@@ -113,7 +125,7 @@ class Run:
         identifier = row.decision.id
         if not pending:
             return self._without_letter(
-                ManifestRow(identifier, "held" if row.holds else "not-needed", "", in_words(row.holds))
+                ManifestRow(identifier, "held" if row.holds else "not-needed", "", in_words(row.holds) or row.note)
             )
         try:
             pdfs = [
@@ -125,7 +137,7 @@ class Run:
             return self._without_letter(
                 ManifestRow(identifier, "held", "", in_words([Hold("unprintable", (str(error),))]))
             )
-        except PrinterError as error:
+        except (PrinterError, ChangedError) as error:
             return self._without_letter(ManifestRow(identifier, "failed", "", str(error)))
         for item, pdf in zip(pending, pdfs, strict=True):
             self._save(item, pdf)

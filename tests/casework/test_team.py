@@ -11,7 +11,8 @@ from casework.events import ContestClosed, NoteAdded
 from tests.samples import administering, declined_ids
 from tests.workers import count_up
 from workflows import contests
-from workflows.desk import ChangedError, Desk
+from workflows.desk import Desk
+from workflows.errors import ChangedError
 
 
 def test_eight_processes_lose_no_update_and_fork_no_chain(lender, workspace, run):

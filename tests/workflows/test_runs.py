@@ -53,6 +53,27 @@ def test_a_killed_run_resumes_with_no_letter_lost_or_doubled(lender, plain, run,
         assert run("show", case, "--workspace", tmp_path / "workspace").out.count("Issued:") == 1
 
 
+def test_a_run_into_a_workspace_honours_the_record(lender, run, tmp_path):
+    lender.cases = lender.cases[~lender.approves(lender.cases)][:3]
+    first, second, _ = lender.cases.id
+    place = ("--workspace", tmp_path / "workspace")
+    run("import", lender.save(final=False).folder, lender.decisions, *place, status=1)
+    run("release", "unconfirmed", "--id", first, "--note", "Checked", *place)
+    run("reasons", second, "--reason", "We could not confirm who you are", *place)
+    letters = ("letters", lender.folder, lender.decisions, *place, "--out")
+    run(*letters, tmp_path / "out", status=1)
+    assert [row["status"] for row in read_csv(tmp_path / "out/manifest.csv")] == ["written", "written", "held"]
+    assert "could not confirm" in pdf_text(tmp_path / f"out/{second}.pdf")
+    run(*letters, tmp_path / "later", "--date", "2099-01-01", status=1)
+    assert [row["status"] for row in read_csv(tmp_path / "later/manifest.csv")] == ["not-needed", "not-needed", "held"]
+
+    lender.cases.loc[lender.cases.id == first, "name"] = "Right Name"
+    run("import", lender.save().folder, lender.decisions, "--amend", *place, status=1)
+    run("release", "unconfirmed", "--id", first, "--note", "Checked", *place)
+    run(*letters, tmp_path / "amended", "--id", first)
+    assert "corrects and replaces" in pdf_text(tmp_path / f"amended/{first}.pdf")
+
+
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_cluster_that_loses_a_worker_gives_the_same_run(lender, plain, run, tmp_path):
     distributed = pytest.importorskip("distributed")
