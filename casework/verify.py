@@ -12,17 +12,18 @@ from casework.store import unpacked
 
 def damage(connection: Connection, exported: chain.Head | None = None) -> Iterator[str]:
     """A sentence on each thing that is wrong. It names cases by id, and never quotes their content."""
-    ids = dict(connection.execute(select(tables.cases.c.number, tables.cases.c.id)).all())
+    index = connection.execute(select(tables.cases.c.number, tables.cases.c.id, tables.cases.c.name))
+    listed = {number: (identifier, name) for number, identifier, name in index}
     erasures = select(tables.events.c.case_number, tables.events.c.seq).where(tables.events.c.kind == "CaseErased")
     erased_at = dict(connection.execute(erasures).all())
     rows = select(tables.events, tables.payloads.c.salt, tables.payloads.c.body).order_by(tables.events.c.seq)
     rows = rows.outerjoin(tables.payloads, tables.payloads.c.seq == tables.events.c.seq)
 
     head = chain.Head(0, chain.START)
-    imported: dict[int, str] = {}
+    imported: dict[int, tuple[str, str]] = {}
     uses: dict[str, str] = {}
     for row in connection.execute(rows.execution_options(yield_per=1000)):
-        case = f" of case {ids[row.case_number]}" if row.case_number in ids else ""
+        case = f" of case {listed[row.case_number][0]}" if row.case_number in listed else ""
         name = f"Event {row.seq} ({row.kind}{case})"
         if row.seq != head.seq + 1:
             yield _missing(head.seq + 1, row.seq - 1)
@@ -39,13 +40,14 @@ def damage(connection: Connection, exported: chain.Head | None = None) -> Iterat
         else:
             payload: dict[str, Any] = json.loads(row.body)
             uses |= {digest: f"“{file}”, kept by {name}," for file, digest in payload.get("files", {}).items()}
-            imported |= {row.case_number: payload["decision"]["id"]} if "decision" in payload else {}
+            if decision := payload.get("decision"):
+                imported[row.case_number] = decision["id"], decision["applicants"][0]["name"] or ""
     if exported and exported.seq > head.seq:
         yield f"{_missing(head.seq + 1, exported.seq)} The end of the record has been cut off."
     yield from _traces_of_lost_events(connection, head)
-    for number in sorted(imported.keys() | ids.keys()):
-        if imported.get(number) != ids.get(number):
-            yield f"Case {imported.get(number) or ids[number]} is not in the list of cases as it was imported."
+    for number in sorted(imported.keys() | listed.keys()):
+        if imported.get(number) != listed.get(number):
+            yield f"Case {(imported.get(number) or listed[number])[0]} is not in the list of cases as it was imported."
     for digest, content in connection.execute(select(tables.files).execution_options(yield_per=20)):
         if (use := uses.pop(digest, None)) and unpacked(content, digest) is None:
             yield f"The file {use} has been altered."

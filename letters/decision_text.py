@@ -78,7 +78,7 @@ def _action(brief: Brief, words: Wording) -> Section:
     elif brief.notice == "counteroffer":
         opening = say("We are sorry. We cannot approve your application on the terms you asked for.")
     elif decision.date:
-        opening = say("We are sorry. We declined your application on {date}.", date=words.language.date(decision.date))
+        opening = say("We are sorry. We declined your application of {date}.", date=words.language.date(decision.date))
     else:
         opening = say("We are sorry. We declined your application.")
     blocks.append(words.paragraph(opening, who_decided(brief, words), words.setting("note")))

@@ -18,17 +18,20 @@ def current() -> Language:
     return language(_chosen[0], "window")
 
 
-def tr(message: str, /, **values: object) -> str:
-    return current().say(message, **values)
-
-
 def known(text: str) -> str:
-    """Translated if the catalogue has it, as for the title of a part in a firm's own regime."""
+    """Translated if the catalogue has it. Unlike a letter, the window is better partly in English than stopped."""
     try:
         return current().template(text)
     except UntranslatedError:
         return text
 
 
+def tr(message: str, /, **values: object) -> str:
+    return known(message).format_map(values)
+
+
 def trn(singular: str, plural: str, count: float, /, **values: object) -> str:
-    return current().count(singular, plural, count, **values)
+    try:
+        return current().count(singular, plural, count, **values)
+    except UntranslatedError:
+        return language(SOURCE, "window").count(singular, plural, count, **values)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from engine.results import Hold
 from letters.brief import ABOUT_A_CONTEST, Brief
 from letters.document import Letter
-from locales.interface import current, known, tr
+from locales.interface import known, tr
 from locales.language import marked
 
 
@@ -193,7 +193,7 @@ def describe(holds: Iterable[Hold]) -> list[Described]:
         cause = CAUSES[hold.cause]
         rest = ", ".join(dict.fromkeys(_NEEDS.get(need, need) for need in hold.subjects[2:]))
         subjects = (known(hold.subjects[0]), *hold.subjects[1:]) if hold.cause == "missing-part" else hold.subjects
-        message = current().template(cause.message).format(*subjects, all=", ".join(hold.subjects), rest=rest)
+        message = known(cause.message).format(*subjects, all=", ".join(hold.subjects), rest=rest)
         described.append(Described(hold.cause, tr(cause.title), message, tr(cause.way_out), cause.resolvable))
     return described
 
