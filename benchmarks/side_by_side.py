@@ -123,7 +123,7 @@ class Contest:
 
 
 def standard(report: Report) -> None:
-    contest = Contest("standard", seconds=12, patience=120)
+    contest = Contest("standard", seconds=10, patience=120)
     report.table("Standard workload", HEADER, (row for key in WORKS for row in contest.run(key, WORKS[key].peers)))
     for key, work in WORKS.items():
         lead, peer = (contest.least_lead(key) if work.peers else _lead_over_recipe(contest)) or (0.0, "no answer")
@@ -150,7 +150,7 @@ def _lead_over_recipe(contest: Contest) -> tuple[float, str] | None:
 
 
 def other_shape(shape: str, report: Report) -> None:
-    contest, title = Contest(shape, seconds=2, patience=40), SHAPES[shape].title
+    contest, title = Contest(shape, seconds=1.5, patience=40), SHAPES[shape].title
     report.table(title, HEADER, (row for work, peers in ON_SHAPES.items() for row in contest.run(work, peers)))
     ours = [trials[US] for trials in contest.trials.values()]
     finished = not any(trial.problem for trial in ours)

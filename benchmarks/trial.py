@@ -1,13 +1,13 @@
 """One contender doing one kind of work on one workload, in a process of its own."""
 
 import json
-import signal
 import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks.contenders.job import OUT_OF_TIME
 from benchmarks.peers import NotInstalledError, python_of
 from benchmarks.places import ROOT, environment
 
@@ -37,7 +37,7 @@ def run_trial(contender: str, work: str, folder: Path, steps: int, seconds: floa
             problem = f"not installed: {_last_line(str(error))}"
         except subprocess.CalledProcessError as error:
             failure = f"failed: {_last_line(error.stderr.decode(errors='replace')) or error.returncode}"
-            problem = f"stopped after {patience} s" if error.returncode == -signal.SIGXCPU else failure
+            problem = f"stopped after {patience} s" if error.returncode == OUT_OF_TIME else failure
         # After the last line break there is nothing, or a line that the kill cut short.
         lines = list({line["case"]: line for line in map(json.loads, out.read_text().split("\n")[:-1])}.values())
     if not lines:

@@ -1,13 +1,14 @@
 """Time one contender on one kind of work. Each step is written at once, so that a kill loses only the last."""
 
 import json
-import resource
+import os
 import sys
+import threading
 import time
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.contenders.job import Job
+from benchmarks.contenders.job import OUT_OF_TIME, Job
 from benchmarks.memory import peak_megabytes
 
 LONG_STEP = 15
@@ -35,8 +36,14 @@ def main(contender: str, work: str, folder: Path, steps: int, seconds: float, ou
             break
 
 
+def _stop_after(cpu_seconds: int) -> None:
+    """RLIMIT_CPU would do the same, but it makes Linux count the process's time only in whole ticks."""
+    while time.process_time() < cpu_seconds:
+        time.sleep(1)
+    os._exit(OUT_OF_TIME)
+
+
 if __name__ == "__main__":
     contender, work, folder, steps, seconds, patience, out = sys.argv[1:]
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_CPU, (int(patience), int(patience) + 5))
+    threading.Thread(target=_stop_after, args=(int(patience),), daemon=True).start()
     main(contender, work, Path(folder), int(steps), float(seconds), Path(out))

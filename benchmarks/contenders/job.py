@@ -17,6 +17,8 @@ SMALL_REFERENCE = 1000
 BATCH = 5000
 MOST_CASES = 200
 ROWS_COMPARED = 20
+OUT_OF_TIME = 124
+"""The exit status of a contender that used up its time."""
 
 
 class Job:
