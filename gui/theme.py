@@ -18,6 +18,7 @@ def apply(name: str) -> None:
     window, base, text, highlight = map(QColor, _SCHEMES[name])
     palette, role = QPalette(window, window), QPalette.ColorRole
     colours = {role.Base: base, role.AlternateBase: window, role.Highlight: highlight, role.Accent: highlight}
+    colours[role.Light] = base if name == "light" else window.lighter(125)
     colours |= dict.fromkeys((role.Text, role.WindowText, role.ButtonText), text)
     colours |= {role.HighlightedText: QColor("white"), role.PlaceholderText: QColor("#7d848d")}
     for part, value in colours.items():

@@ -216,7 +216,7 @@ class Panel(QFrame):
     def __init__(self, title: str, meaning: str = "", *parts: Part) -> None:
         super().__init__()
         self.setFrameShape(QFrame.Shape.StyledPanel)
-        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setBackgroundRole(QPalette.ColorRole.Light)
         self.setAutoFillBackground(True)
         self.title, self.text, self.meaning = Label(title, scale=1.1, bold=True), Label(), Label(meaning, "quiet", 0.92)
         self.setLayout(column(self.title, self.text, *parts, self.meaning, STRETCH))
