@@ -1,6 +1,7 @@
 """What `contestable explain` says of the real examples' declines, checked with LightGBM and the pack's text alone."""
 
 import json
+import re
 import tempfile
 import tomllib
 from collections import Counter
@@ -23,6 +24,7 @@ from examples.build import encoded
 
 DECLINES = 1000
 POINTS_IN_RANGE = 5
+FUNCTIONS = {"min": np.minimum, "max": np.maximum}
 Change = Mapping[str, Any]
 
 
@@ -38,7 +40,10 @@ class Example:
 
     def _with_derived(self, rows: pd.DataFrame) -> pd.DataFrame:
         for name, formula in self.formulas.items():
-            rows = rows.assign(**{name: rows.eval(formula).replace([-np.inf, np.inf], np.nan)})
+            # pandas calls a function of ours by its name after an @.
+            text = re.sub(rf"\b({'|'.join(FUNCTIONS)})\(", r"@\1(", formula)
+            column = rows.eval(text, engine="python", local_dict=FUNCTIONS)
+            rows = rows.assign(**{name: column.replace([-np.inf, np.inf], np.nan)})
         return rows
 
     def approves(self, rows: pd.DataFrame) -> NDArray[np.bool_]:

@@ -48,11 +48,13 @@ def _script(pack: Path, identifier: int, out: Path) -> dict[str, list[object]]:
     """In an order in which each command finds what it needs in the workspace."""
     out.mkdir()
     decisions, workspace = pack / "decisions.csv", ["--workspace", out / "workspace"]
+    policy = ["--approve", "below", "--cutoff", Job(pack).cutoff, "--final", "--no-credit-report"]
     opening = ["--received", datetime.date.today(), "--grounds", "The limit is wrong"]
     correction = ["--set", "credit_limit", "250000", "--evidence", "A statement"]
     return {
         "`--help`": ["--help"],
         "`doctor`": ["doctor"],
+        "`init`": ["init", pack / "model.txt", pack / "reference.csv", "--out", out / "pack", *policy],
         "`check`": ["check", pack],
         "`explain --id`": ["explain", pack, decisions, "--id", identifier],
         "`letters --id`": ["letters", pack, decisions, "--id", identifier, "--out", out / "letters"],
