@@ -75,7 +75,7 @@ class ReportDialog(FormDialog):
     def _show(self, found: Offer | None) -> None:
         self.problem.say("")
         self.groups.clear()
-        for control in (self.go, self.version, self.outcome, self.groups):
+        for control in (self.go, self.version, self.audience, self.outcome, self.groups):
             control.setEnabled(found is not None)
         if found is None:
             return

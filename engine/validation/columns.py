@@ -78,7 +78,8 @@ def read_groupings(
     spec: PackSpec, table: Table, names: Sequence[str], bands: Mapping[str, Sequence[float]]
 ) -> list[Grouping]:
     decimal = spec.input.decimal or ("comma" if table.delimiter == ";" else "point")
-    return [Grouping(name, table.column(name), bands.get(name), decimal) for name in names]
+    categories: dict[str, Sequence[float]] = {name: () for name, kind in spec.features.items() if kind.is_category}
+    return [Grouping(name, table.column(name), {**categories, **bands}.get(name), decimal) for name in names]
 
 
 def read_outcome(spec: PackSpec, table: Table, name: str) -> Outcome:

@@ -18,10 +18,11 @@ from engine.targets import UNORDERED_EFFORT
 from engine.validation.bins import is_quantity
 from engine.validation.subject import Case, Subject
 
+QUICK_SIZE = 400_000
+"""Fields times leaves, which is what the time to score a row grows with."""
+
 
 class DecisionSubject(Subject):
-    is_quick = True
-
     def __init__(self, pack: Pack, version: str | None) -> None:
         self._explainer = pack.explainer(version)
         self.policy = self._explainer.policy
@@ -29,6 +30,7 @@ class DecisionSubject(Subject):
         self.version, self.models, self.reference = self.policy.spec.version, [model], pack.reference(version)
         self.fields, self.adverse = model.fields, self.policy.adverse
         self.scale = {"logit": "log-odds", "log": "log-score"}.get(model.native.link.name, "score")
+        self.is_quick = len(model.fields) * model.forest.leaf_counts.sum() <= QUICK_SIZE
         self.comparison = pack.spec.explain.compare_with
         self.peers = model.reference[self.policy.population(pack.spec.explain.compare_with)]
         self.groups = {}

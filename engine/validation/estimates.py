@@ -10,6 +10,7 @@ from engine.arrays import Floats
 SIGNIFICANT = 0.05
 CONVINCING = 0.001
 """For a verdict that must hardly ever come by chance."""
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,6 @@ def mean(values: Floats) -> Estimate:
     return Estimate(centre, centre - margin, centre + margin)
 
 
-def median(values: Floats) -> Estimate:
-    """With the interval between order statistics, which assumes no distribution. It takes six values or more."""
-    interval = stats.quantile_test(values).confidence_interval()
-    return Estimate(float(np.median(values)), float(interval.low), float(interval.high))
-
-
 def ratio_of_shares(hits: int, rows: int, base_hits: int, base_rows: int) -> tuple[Estimate | None, float]:
     """With Katz's interval, and the p-value of Fisher's exact test. There is no ratio to a share of zero."""
     p = float(stats.fisher_exact([[hits, rows - hits], [base_hits, base_rows - base_hits]]).pvalue)
@@ -49,18 +44,23 @@ def ratio_of_shares(hits: int, rows: int, base_hits: int, base_rows: int) -> tup
     return Estimate(float(risk.relative_risk), float(interval.low), float(interval.high)), p
 
 
-def ratio_of_means(values: Floats, base: Floats) -> tuple[Estimate, float]:
-    """Of positive values, by the delta method on the logarithm of the ratio."""
-    log_ratio = np.log(values.mean() / base.mean())
-    error = np.hypot(*(_error(side) / side.mean() for side in (values, base))) + 1e-12
-    margin = stats.norm.isf(SIGNIFICANT / 2) * error
-    ends = np.exp([log_ratio, log_ratio - margin, log_ratio + margin]).tolist()
-    return Estimate(*ends), float(2 * stats.norm.sf(abs(log_ratio) / error))
+def ratio_of_means(values: Floats, base: Floats) -> tuple[Estimate | None, float]:
+    """With the delta method's interval on its logarithm, and the p-value of Welch's test. It takes means above zero."""
+    sides = values, base
+    if max(map(_error, sides)) < ROUNDING:
+        p = float(abs(values.mean() - base.mean()) < ROUNDING)
+    else:
+        summaries = (figure for side in sides for figure in (side.mean(), side.std(ddof=1), len(side)))
+        p = float(stats.ttest_ind_from_stats(*summaries, equal_var=False).pvalue)
+    if min(side.mean() for side in sides) <= 0:
+        return None, p
+    margin = stats.norm.isf(SIGNIFICANT / 2) * np.hypot(*(_error(side) / side.mean() for side in sides))
+    return Estimate(*(values.mean() / base.mean() * np.exp([0, -margin, margin])).tolist()), p
 
 
 def is_above_zero(differences: Floats) -> bool:
     """Convincingly, by a one-sided t-test."""
-    return bool(differences.mean() > stats.t.isf(CONVINCING, len(differences) - 1) * _error(differences) + 1e-12)
+    return bool(differences.mean() > stats.t.isf(CONVINCING, len(differences) - 1) * _error(differences) + ROUNDING)
 
 
 def _error(values: Floats) -> float:

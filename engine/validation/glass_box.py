@@ -68,6 +68,9 @@ def _glass_box(model: Model) -> GlassBox | None:
         for leaf in leaves:
             for at, cells in _conditions(model, leaf):
                 points[at][cells] += boxes.value[leaf]
+        for at in np.flatnonzero(model.slopes).tolist():  # What a scaler adds to every number belongs to the base.
+            base += float(points[at][0])
+            points[at] -= points[at][0]
         terms = tuple(term for at, own in enumerate(points) for term in _terms(model, at, own))
         return GlassBox(name, multiplies, base, terms) if len(terms) <= MAX_TERMS else None
     if np.count_nonzero(model.forest.leaf_counts > 1) == 1 and not model.slopes.any():

@@ -73,15 +73,6 @@ def compare_means(values: Mapping[str, Floats], baseline: str | None) -> dict[st
     return _compared(alone, baseline, lambda group, base: estimates.ratio_of_means(values[group], values[base]))
 
 
-def compare_medians(values: Mapping[str, Floats], baseline: str | None) -> dict[str, Measure]:
-    def mann_whitney(group: str, base: str) -> tuple[None, float]:
-        alike = np.ptp(np.concatenate([values[group], values[base]])) == 0
-        return None, 1.0 if alike else float(stats.mannwhitneyu(values[group], values[base]).pvalue)
-
-    alone = {group: Measure(len(own), estimates.median(own)) for group, own in values.items()}
-    return _compared(alone, baseline, mann_whitney)
-
-
 def compare_reasons(cases: Mapping[str, Sequence[Case]]) -> tuple[dict[str, dict[str, float]], float | None]:
     """Each group's shares of first reasons, and the p-value of a chi-squared test that they are the same."""
     counts = {group: Counter(case.leads[0] for case in own if case.leads) for group, own in cases.items()}

@@ -181,7 +181,7 @@ def study_attribute(
         first_reasons=first_reasons,
         reasons_p=reasons_p,
         remedies=groups.compare_shares(remedies, baseline),
-        efforts=groups.compare_medians(efforts, baseline),
+        efforts=groups.compare_means(efforts, baseline),
         contests=None if contests is None else groups.compare_shares(won, baseline),
         contests_unmatched=sum(label is None for label, _ in contests or ()),
         proxies=found,

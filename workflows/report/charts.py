@@ -13,6 +13,7 @@ import matplotlib
 import numpy as np
 from babel.numbers import format_compact_decimal
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
@@ -260,9 +261,10 @@ def _distribution(axes: Axes, effect: Effect, places: Floats, apart: Floats, sid
     )
     starts, widths = np.append(edges[:-1], apart - 0.06), np.append(np.diff(edges), np.full(len(apart), 0.12))
     density = shares / np.maximum(widths, 0.04)
-    axes.bar(
-        starts, 0.16 * density / density.max(), widths, align="edge", transform=axes.get_xaxis_transform(), **style
-    )
+    heights = np.outer(0.16 * density / density.max(), [0, 1, 1, 0])
+    # One outline for all the bars is drawn many times faster than a bar each.
+    corners = np.repeat(np.column_stack([starts, starts + widths]), 2)
+    axes.fill(corners, heights.ravel(), transform=axes.get_xaxis_transform(), **style)
 
 
 def _tiles(axes: Axes, table: Floats, extent: float, style: str) -> None:
@@ -294,7 +296,7 @@ def _short(text: str, width: int) -> str:
 
 def _url(figure: Figure) -> str:
     picture = io.BytesIO()
-    figure.savefig(
+    FigureCanvasSVG(figure).print_figure(
         picture, format="svg", dpi=240, metadata={"Date": None, "Creator": None, "Format": None, "Type": None}
     )
     # PDF/A forbids smoothing a bitmap, such as the one that holds the dots.

@@ -27,6 +27,8 @@ class Finding:
     """The names of the features, columns and groups that it is about."""
     text: str
     is_serious: bool = True
+    size: float = 0.0
+    """Ranks the findings of one check."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def run_checks(evidence: Evidence) -> list[Check]:
         "ranking": ("Does the score rank real outcomes?", _ranking),
         "direction": ("Does improving a detail ever count against a customer?", _direction),
         "hidden": ("Does a flat-looking feature move real scores?", _hidden),
-        "curves": ("Can the partial dependence plots be taken at face value?", _curves),
+        "curves": ("Can the plots of average effects be taken at face value?", _curves),
         "fidelity": ("Are the named reasons the ones that matter?", _fidelity),
         "consistency": (f"Do similar {words.people} get similar reasons?", _consistency),
         "stability": ("Would another sample give the same reasons?", _stability),
@@ -66,7 +68,8 @@ def run_checks(evidence: Evidence) -> list[Check]:
 def _judged(findings: list[Finding], found: str, otherwise: str) -> Answer:
     if not findings:
         return "passed", otherwise
-    return "attention" if any(finding.is_serious for finding in findings) else "note", found, tuple(findings)
+    ranked = tuple(sorted(findings, key=lambda finding: (not finding.is_serious, -finding.size)))
+    return "attention" if ranked[0].is_serious else "note", found, ranked
 
 
 def _reading(evidence: Evidence, words: Phrases) -> Answer:
@@ -80,10 +83,11 @@ def _reading(evidence: Evidence, words: Phrases) -> Answer:
 def _ranking(evidence: Evidence, words: Phrases) -> Answer:
     if not (found := evidence.permutation):
         return "not-run", "No column of real outcomes was named."
-    chance = "0.5" if found.metric == "AUC" else "0"
-    return (
-        "measured",
-        f"{found.metric} {found.baseline:.3f} on {found.rows:,} reference rows, where {chance} is chance.",
+    if found.metric == "Gini":
+        return "measured", f"Gini {found.baseline:.3f} on {found.rows:,} reference rows: 0 is chance, and 1 is perfect."
+    return "measured", (
+        f"Of two {words.people} with different outcomes, the one with “{found.adverse_goes_with}” has the worse score "
+        f"{percent(found.baseline)} of the time (the AUC). Chance is 50%."
     )
 
 
@@ -97,6 +101,7 @@ def _direction(evidence: Evidence, words: Phrases) -> Answer:
             f"rows, by up to {number(turn.largest)}. It does most harm from {words.value(turn.feature, turn.start)} to "
             f"{words.value(turn.feature, turn.end)}.",
             is_serious=turn.share >= COMMON_REVERSAL,
+            size=turn.share * turn.largest,
         )
         for turn in evidence.model.reversals
     ]
@@ -126,7 +131,7 @@ def _curves(evidence: Evidence, words: Phrases) -> Answer:
     findings = [
         Finding(
             (name,),
-            f"For “{words.feature(name)}”, PDP and ALE differ by {number(effect.gap)} on average. ALE is safer.",
+            f"For “{words.feature(name)}”, PDP and ALE differ by {number(effect.gap)} on average.",
             is_serious=False,
         )
         for name, effect in evidence.model.effects.items()
@@ -194,7 +199,8 @@ def _remedies(evidence: Evidence, words: Phrases) -> Answer:
     found, none = (percent(shares.get(status, 0)) for status in ("found", "impossible"))
     if words.is_price:
         return "measured", f"{found} of {words.cases} could save 1% or more with one change."
-    return "measured", f"{found} of declines have a remedy; {none} are proved to have none within the pack's limits."
+    answer = f"{found} of declines have a remedy; {none} are proved to have none within the pack's limits."
+    return "measured", answer + (f" For {percent(shares['unknown'])} it is not known." if "unknown" in shares else "")
 
 
 def _without_groups(evidence: Evidence) -> Answer | None:
@@ -224,6 +230,7 @@ def _outcomes(evidence: Evidence, words: Phrases) -> Answer:
             f"“{attribute.baseline}”"
             + (f" (ratio {ratio(own.ratio.value)}, {interval(own.ratio, ratio)})." if own.ratio else "."),
             own.differs_widely,
+            abs(own.estimate.value - base.estimate.value),
         )
         for attribute in evidence.groups
         for subjects, name, own, base in _differing(attribute, attribute.outcomes, words)
@@ -246,7 +253,7 @@ def _treatment(evidence: Evidence, words: Phrases) -> Answer:
             findings.append(Finding((attribute.column,), text, is_serious=False))
         tables = {
             "the share with a saving" if words.is_price else "the share of declines with a remedy": attribute.remedies,
-            "the median saving" if words.is_price else "the median effort of a remedy": attribute.efforts,
+            "the mean saving" if words.is_price else "the mean effort of a remedy": attribute.efforts,
             "the share of contests upheld": attribute.contests or {},
         }
         findings += (
@@ -279,6 +286,7 @@ def _proxies(evidence: Evidence, words: Phrases) -> Answer:
             f"The model uses “{words.feature(name)}” itself"
             + (", which the pack marks as protected." if feature.protected else ". Confirm that this is lawful here."),
             feature.protected,
+            evidence.model.mean_contributions[name],
         )
         for name, feature in evidence.spec.features.items()
         if name in evidence.settings.groups and evidence.model.mean_contributions.get(name)
@@ -299,9 +307,10 @@ def _standing_in(attribute: Attribute, evidence: Evidence, words: Phrases) -> It
         (group, proxy), *others = (pair for pair in found if pair[1].feature == feature)
         yield Finding(
             (feature, attribute.column, group),
-            f"“{words.feature(feature)}” is a proxy for {words.feature(attribute.column)}: it tells “{group}” from "
+            f"“{words.feature(feature)}” is a proxy for “{words.feature(attribute.column)}”: it tells “{group}” from "
             f"“{attribute.baseline}” (AUC {ratio(proxy.auc.value)}), and counts {number(abs(proxy.score_gap))} "
             f"{'more' if proxy.score_gap > 0 else 'less'} against that group."
             + (f" It also reveals {counted(len(others), 'other group')}." if others else ""),
             is_serious=abs(proxy.score_gap) > MATERIAL_GAP * evidence.model.spread,
+            size=abs(proxy.score_gap),
         )

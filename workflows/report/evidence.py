@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.files import Source
 from engine.pack import Pack
 from engine.schema import PackSpec
 from engine.validation import columns, study
@@ -70,9 +71,7 @@ def gather(pack: Pack, settings: Settings, desk: Desk | None, progress: Progress
     subject = (PriceSubject if spec.kind == "premium" else DecisionSubject)(pack, settings.version)
     advance(0.5)
     source = pack.files.source(next(entry.reference for entry in spec.models if entry.version == subject.version))
-    table = columns.open_table(spec, source, [*settings.groups, *filter(None, [settings.outcome])])
-    outcome = columns.read_outcome(spec, table, settings.outcome) if settings.outcome else None
-    groupings = columns.read_groupings(spec, table, settings.groups, settings.bands)
+    outcome, groupings, spare = _other_columns(spec, settings, source)
     sample = Sample(subject, [*(grouping.labels for grouping in groupings), *([outcome.values] if outcome else [])])
     members = [study.members_of(sample, g, settings.baselines.get(g.column), smallest) for g in groupings]
     contests = contests_by_group(desk, spec, settings, groupings) if desk else {}
@@ -83,7 +82,7 @@ def gather(pack: Pack, settings: Settings, desk: Desk | None, progress: Progress
         settings=settings,
         sample=sample,
         files={Path(file.place).name: hashlib.sha256(file.content).hexdigest() for file in sources},
-        spare_columns=table.spare_headings,
+        spare_columns=spare,
         model=study.study_model(sample, begin(progress, "model")),
         glass_boxes=glass_boxes(subject),
         permutation=study.study_outcome(sample, outcome, begin(progress, "outcome")) if outcome else None,
@@ -100,6 +99,14 @@ def gather(pack: Pack, settings: Settings, desk: Desk | None, progress: Progress
             for at, (grouping, own) in enumerate(zip(groupings, members, strict=True))
         ],
     )
+
+
+def _other_columns(
+    spec: PackSpec, settings: Settings, source: Source
+) -> tuple[columns.Outcome | None, list[columns.Grouping], list[str]]:
+    table = columns.open_table(spec, source, [*settings.groups, *filter(None, [settings.outcome])])
+    outcome = columns.read_outcome(spec, table, settings.outcome) if settings.outcome else None
+    return outcome, columns.read_groupings(spec, table, settings.groups, settings.bands), table.spare_headings
 
 
 def _plain(value: Any) -> Any:

@@ -57,10 +57,14 @@ def print_job(
         "plotted": plotted,
         "notes": notes,
     }
+    template, stylesheet = _environment().get_template, _environment().get_template("report.css").render(values)
+    if audience == "board":
+        # The printer takes the second if the first pushes the sign-off onto another page.
+        full, brief = (template("board.html").render(values, is_brief=is_brief) for is_brief in (False, True))
+        return PrintJob(full, brief, stylesheet, ())
     # The templates draw each chart as they reach it, so an audience pays only for those that it is shown.
     with chart_style():
-        html = _environment().get_template("board.html" if audience == "board" else "full.html").render(values)
-    return PrintJob(html, None, _environment().get_template("report.css").render(values), ())
+        return PrintJob(template("full.html").render(values), None, stylesheet, ())
 
 
 @cache

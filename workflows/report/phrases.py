@@ -28,7 +28,9 @@ class Phrases:
 
     def feature(self, name: str) -> str:
         """A column that is no feature goes by its heading."""
-        return self._words.feature(name) if name in self._spec.features else name
+        return (
+            self._words.feature(name) if name in self._spec.features else name[:1].upper() + name[1:].replace("_", " ")
+        )
 
     def reason(self, code: str) -> str:
         return "The minimum premium" if code == MINIMUM else self._words.reason(code)

@@ -33,7 +33,8 @@ class Settings(Section):
     outcome: Text | None = None
     groups: list[Text] = []
     baselines: dict[str, Text] = {}
-    bands: dict[str, Annotated[list[FiniteFloat], Field(min_length=1)]] = {}
+    bands: dict[str, list[FiniteFloat]] = {}
+    """Where each band of a column of numbers starts. With none, the numbers are codes."""
     smallest_group: Annotated[int, Field(ge=10)] = 30
     people: Path | None = None
     """A table of `id` and the group columns, since a workspace keeps only what a model uses."""

@@ -18,7 +18,7 @@ def test_intervals_match_worked_examples():
     assert tuple(vars(measures["A"].estimate).values()) == pytest.approx((0.8, 0.7112, 0.8666), abs=1e-4)
     assert tuple(vars(measures["B"].ratio).values()) == pytest.approx((0.75, 0.6217, 0.9048), abs=1e-4)
     assert (measures["A"].p, measures["B"].differs_widely) == (None, True)
-    assert estimates.median(np.arange(1.0, 101)) == estimates.Estimate(50.5, 40, 61)
+    assert tuple(vars(estimates.mean(np.arange(1.0, 6))).values()) == pytest.approx((3, 1.0368, 4.9632), abs=1e-4)
 
 
 def test_a_gap_that_chance_explains_or_a_narrow_one_is_not_wide():
@@ -47,6 +47,12 @@ def test_the_interval_of_a_price_ratio_covers_the_truth_nineteen_times_in_twenty
     draws = ({"A": random.gamma(4, 100, 200), "B": random.gamma(4, 120, 80)} for _ in range(400))
     ratios = [compare_means(prices, "A")["B"].ratio for prices in draws]
     assert np.mean([ratio.low < 1.2 < ratio.high for ratio in ratios]) == pytest.approx(0.95, abs=0.03)
+
+
+def test_means_without_spread_are_compared_too():
+    same, other = np.full(40, 0.1), np.full(50, 0.2)
+    assert [own.differs for own in compare_means({"A": same, "B": same[:30], "C": other}, "A").values()] == [0, 0, 1]
+    assert compare_means({"A": 0 * same, "B": other}, "A")["B"].ratio is None
 
 
 def test_rare_reasons_are_pooled_before_the_test():
@@ -79,4 +85,4 @@ def test_groups_are_named_whatever_their_spelling_and_numbers_are_banded():
     ]
     ages = Grouping("age", ["24,5", "25", "62", "unknown"], [62, 25], "comma")
     assert list(ages.labels) == ["under 25", "25 to under 62", "62 and over", "unknown"]
-    assert len(set(Grouping("age", list(range(100)), None, "point").labels)) == 4
+    assert [len(set(Grouping("age", range(100), bands, "point").labels)) for bands in (None, [])] == [4, 100]
