@@ -27,7 +27,11 @@ datas += copy_metadata("contestable", recursive=True)
 datas += [
     entry for name in ("holidays", "lightgbm", "xgboost") for entry in collect_data_files(name, excludes=["**/lib/*"])
 ]
-datas += [(str(HERE / "fonts.conf"), "fonts")]
+# Fontconfig knows the name of Windows' font folder only there, and warns of it elsewhere.
+windows_fonts = "<dir>WINDOWSFONTDIR</dir>" if sys.platform == "win32" else ""
+font_settings = Path(workpath, "fonts.conf")
+font_settings.write_text((HERE / "fonts.conf").read_text().replace("<cachedir", f"{windows_fonts}<cachedir"))
+datas += [(str(font_settings), "fonts")]
 datas += [(str(font), "fonts") for font in Path("/usr/share/fonts").rglob("NotoSansCJK-*.ttc")]
 
 binaries = collect_dynamic_libs("lightgbm") + collect_dynamic_libs("xgboost")
