@@ -16,12 +16,13 @@ EXTRA_COALITIONS = 256
 class Attribution:
     """Splits the raw score, less its mean over the `reference` rows. `player_of` gives each field's player."""
 
-    def __init__(self, model: Model, player_of: Ints, reference: Floats) -> None:
+    def __init__(self, model: Model, player_of: Ints, reference: Floats, sample: int = ESTIMATE_ROWS) -> None:
+        """An estimate uses at most `sample` of the rows."""
         self._model = model
         self._player_of = player_of
-        if model.is_estimated and len(reference) > ESTIMATE_ROWS:
+        if model.is_estimated and len(reference) > sample:
             # Rows spread evenly over the scores, since each one costs a call of the model for every coalition.
-            middles = ((np.arange(ESTIMATE_ROWS) + 0.5) * len(reference) / ESTIMATE_ROWS).astype(np.int64)
+            middles = ((np.arange(sample) + 0.5) * len(reference) / sample).astype(np.int64)
             reference = reference[np.argsort(model.raw(reference), kind="stable")[middles]]
         self.reference = reference
 

@@ -149,7 +149,8 @@ def read_decisions(
     if not table.rows:
         raise InputError(f"{table.place}: there are no rows under the header. Add one row per decision.")
     ours = _own_columns(spec)
-    cells = CellReader(table, spec.input, [*number_columns(spec), *_billing_columns(spec), "recorded_score"])
+    numbers = [*number_columns(spec), *_billing_columns(spec), "recorded_score"]
+    cells = CellReader(table, spec.input, numbers, ["date", "reply_by", "notice_sent", "credit_score_date"])
     parsers = _parsers(spec, cells)
     details = {
         name: cells.read(name, parsers.get(_APPLICANT_COLUMNS.get(name, ("", name))[1], text_of))

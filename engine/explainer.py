@@ -25,6 +25,9 @@ from engine.schema import DecisionSpec, Value
 if TYPE_CHECKING:
     from engine.anchor import AnchorSearch
 
+RANKING_ROWS = 50
+"""An estimate by field only ranks the features within a reason, so fewer rows will do."""
+
 
 class Explainer:
     def __init__(self, spec: DecisionSpec, policy: Policy) -> None:
@@ -124,7 +127,7 @@ class Explainer:
 
     @cached_property
     def _by_field(self) -> Attribution:
-        return Attribution(self._model, np.arange(len(self._model.fields)), self._by_reason.reference)
+        return Attribution(self._model, np.arange(len(self._model.fields)), self._by_reason.reference, RANKING_ROWS)
 
     @cached_property
     def _remedies(self) -> Adviser:

@@ -8,8 +8,8 @@ FILE_MEGABYTES = 1024
 ROWS = 2_000_000
 FEATURES = 2000
 TREES = 20_000
-EXACT_SIZE = 16 * 10**9
-"""Leaves times thresholds, which is the bits in the scoring table. A larger model is explained by estimates."""
+EXACT_MEGABYTES = 2048
+"""Of the tables that exact explanations need. A larger model is explained by estimates."""
 
 
 def within(count: float, limit: int, what: str, place: str, remedy: str) -> None:

@@ -15,10 +15,10 @@ from engine.fields import Field, bind_fields, field_names
 from engine.files import Source
 from engine.forest import Forest
 from engine.formats.opening import open_native
-from engine.formats.terms import NO_EDGES, linear
+from engine.formats.terms import NO_EDGES, Trees, linear
 from engine.formats.wiring import Wired
 from engine.knockouts import Knockout, bind_rules
-from engine.limits import EXACT_SIZE
+from engine.limits import EXACT_MEGABYTES, MEGABYTE
 from engine.probes import probe_rows
 from engine.reference import Reference
 from engine.results import Hold
@@ -212,7 +212,7 @@ class Model:
             np.unique(terms.edges(at)) if terms and not field.spec.is_category else NO_EDGES
             for at, field in enumerate(self.fields)
         ]
-        if terms and len(terms.trees.leaf_value) * sum(map(len, edges)) > EXACT_SIZE:
+        if terms and _table_bytes(terms.trees, edges) > EXACT_MEGABYTES * MEGABYTE:
             terms, edges = None, [NO_EDGES] * len(edges)
         slopes = np.array([terms.slopes.get(at, 0.0) if terms else 0.0 for at in range(len(self.fields))])
         for at in np.flatnonzero(slopes) if terms else range(len(self.fields)):
@@ -244,6 +244,12 @@ def in_own_order(columns: Sequence[Floats]) -> Floats:
     values = np.column_stack(columns) + 0.0
     rows: Floats = values[np.lexsort(values.T)]
     return rows
+
+
+def _table_bytes(trees: Trees, edges: Sequence[Floats]) -> int:
+    """A bit for each leaf and cell and, while the forest is built, a byte for each node and cell of its field."""
+    cells = np.array([len(own) for own in edges])
+    return len(trees.leaf_value) * int(cells.sum()) // 8 + int(cells[trees.node_input].sum())
 
 
 def _quantiles(column: Floats) -> Floats:

@@ -23,6 +23,8 @@ SINGLE_PRECISION = 1e-6
 COARSEST_ROUNDING = 0.005
 YES, NO = frozenset({"yes", "y", "true", "1.0"}), frozenset({"no", "n", "false", "0.0", "none"})
 TRUTHS = {"true": 1.0, "false": 0.0}
+# Full-width characters and the minus sign. Unicode's own folding would also turn 10² into 102.
+_ASCII_FORMS = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {ord("−"): ord("-")}
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DECORATION = re.compile(r"^(?:[A-Z]{0,2}[$€£¥])\s*|\s*[$€£¥%]$")
 _NOTATIONS = {
@@ -34,10 +36,12 @@ _NOTATIONS = {
 class CellReader:
     """Reads the columns of one table, and keeps the first problem of each row."""
 
-    def __init__(self, table: Table, settings: InputSpec, number_columns: Iterable[str]) -> None:
+    def __init__(
+        self, table: Table, settings: InputSpec, number_columns: Iterable[str], date_columns: Iterable[str] = ()
+    ) -> None:
         self.table = table
         self.problems = dict(table.misshapen_rows())
-        self._dates = settings.dates
+        self._dates = settings.dates or _infer_date_order(table, date_columns)
         self.decimal = settings.decimal or _infer_decimal_mark(table, list(number_columns))
 
     def read(self, name: str, parse: Callable[[Cell], T]) -> list[T | None]:
@@ -112,12 +116,12 @@ def reproduces(recorded: float, exact: float) -> bool:
 def text_of(cell: Cell) -> str | None:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return None if cell is None else str(cell).strip() or None
+    return None if cell is None else str(cell).rstrip("\0").strip() or None
 
 
 def category_key(label: Value) -> str:
     """What is left of a category once letter case, spacing and a number's spelling are set aside."""
-    text = " ".join(str(label).split()).casefold()
+    text = " ".join(str(label).translate(_ASCII_FORMS).split()).casefold()
     return repr(float(text)) if _PLAIN.fullmatch(text) else text
 
 
@@ -132,7 +136,15 @@ def flag_of(cell: Cell) -> bool:
 def parse_date(text: str, order: str | None = None) -> date:
     with suppress(ValueError):
         return datetime.fromisoformat(text).date()
-    day_first = [False] if re.match(r"\d{4}", text) else [True] if re.match(r"\d\d?\.\d\d?\.", text) else [True, False]
+    if re.fullmatch(r"\d{5}(\.\d+)?", text):
+        raise ValueError(f"“{text}” is a spreadsheet's count of days. Format the column as dates, and save it again.")
+    day_first = (
+        [False]
+        if re.match(r"\d{4}", text)
+        else [True]
+        if not order and re.match(r"\d\d?\.\d\d?\.", text)
+        else [True, False]
+    )
     try:
         # dateutil fills gaps from a default, so two defaults expose a date that is incomplete.
         readings = [
@@ -153,7 +165,8 @@ def parse_date(text: str, order: str | None = None) -> date:
 
 
 def _decimal_of(text: str, mark: str) -> Decimal | None:
-    text = text.replace("−", "-")
+    text = text.translate(_ASCII_FORMS)
+    text = "-" + text[:-1] if text.endswith("-") else text
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     negative = text.startswith("-")
@@ -165,6 +178,16 @@ def _decimal_of(text: str, mark: str) -> Decimal | None:
         return None
     whole = re.sub(r"\D", "", match[1])
     return Decimal(f"{'-' * negative}0{whole}.{match[2] or ''}{match[3] or ''}")
+
+
+def _infer_date_order(table: Table, names: Iterable[str]) -> str | None:
+    """The order that dates such as 31/01/2027 prove, unless others prove the opposite."""
+    cells = {cell for name in names for cell in table.column(name) if isinstance(cell, str)}
+    starts = [
+        (int(match[1]), int(match[2])) for cell in cells if (match := re.match(r"\s*(\d\d?)[/-](\d\d?)[/-]", cell))
+    ]
+    orders = {"day-first" if a > 12 else "month-first" for a, b in starts if min(a, b) <= 12 < max(a, b)}
+    return orders.pop() if len(orders) == 1 else None
 
 
 def _infer_decimal_mark(table: Table, names: list[str]) -> str:

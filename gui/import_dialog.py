@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QHeaderView
 
 from engine.schema import InputSpec
-from gui.dialogs import FormDialog, PathBox, tell
+from gui.dialogs import PathBox, tell
+from gui.growing_dialog import GrowingDialog
 from gui.pack_box import PackBox, after_typing
 from gui.session import Session
 from gui.widgets import STRETCH, Choice, Grid, Label, boxed, check_box, column, empty, form, row, scrolled
-from locales.interface import tr, trn
+from locales.interface import current, tr
 from workflows.importing import Imported, import_rows
 from workflows.intake import NO_COLUMN, IncomingFile, Preview
 
@@ -25,11 +26,10 @@ def import_decisions(window: "MainWindow", session: Session) -> None:
     ImportDialog(window, session).open()
 
 
-class ImportDialog(FormDialog):
+class ImportDialog(GrowingDialog):
     def __init__(self, window: "MainWindow", session: Session) -> None:
-        fields = column()
         introduction = tr("Choose a CSV, Excel or Parquet file, and check how it is understood before you import it.")
-        super().__init__(window, tr("Import decisions"), introduction, fields, tr("Import"))
+        super().__init__(window, tr("Import decisions"), introduction, tr("Import"))
         self._window, self._session = window, session
         self._incoming: IncomingFile | None = None
         self._columns: dict[str, str] = {}
@@ -44,10 +44,11 @@ class ImportDialog(FormDialog):
         middle = row(matching, column(self._summary, self._rows))
         middle.setStretch(0, 2)
         middle.setStretch(1, 3)
-        fields.addLayout(form(self._pack, self._file))
-        fields.addLayout(middle, 1)
-        fields.addWidget(self._amend)
+        self.fields.addLayout(form(self._pack, self._file))
+        self.fields.addLayout(middle, 1)
+        self.fields.addWidget(self._amend)
         self.resize(window.size() * 0.85)
+        self.order_controls()
         self.go.setEnabled(False)
         for box in (self._pack, self._file):
             box.edit.textChanged.connect(self._forget)
@@ -96,12 +97,11 @@ class ImportDialog(FormDialog):
             options = [(tr("No column"), NO_COLUMN), *((heading, heading) for heading in preview.headings)]
             choices = [Choice(detail.label, options) for detail in preview.details]
             self._matching.addWidget(boxed(form(*choices)))
-            before = self._dates
             for detail, choice in zip(preview.details, choices, strict=True):
                 choice.choose(preview.matched.get(detail.name))
                 choice.currentIndexChanged.connect(lambda _, name=detail.name, box=choice: self._match(name, box))
-                self.setTabOrder(before, before := choice)
-        self._summary.say(trn("The file has {count} row.", "The file has {count} rows.", preview.count))
+            self.order_controls()
+        self._summary.say(tr("Rows in the file: {rows}.", rows=current().number(preview.count)))
         self._rows.fill([detail.label for detail in preview.details], preview.rows)
         self._rows.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.problem.say("\n".join(preview.problems[:PROBLEMS_SHOWN]), "alert")

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from engine.errors import InputError
 from gui.dialogs import FormDialog, PathBox, tell
+from gui.growing_dialog import GrowingDialog
 from gui.session import Session
 from gui.widgets import STRETCH, Choice, Panel, column, form, named, row, scrolled, text_box
 from locales.interface import tr
@@ -48,11 +49,10 @@ def add_model(window: "MainWindow", session: Session) -> None:
     dialog.ask(session.tasks, prepare, surveyed)
 
 
-class QuestionsDialog(FormDialog):
+class QuestionsDialog(GrowingDialog):
     def __init__(self, window: "MainWindow", found: Survey, laws: list[tuple[str, str]]) -> None:
-        fields = column()
         introduction = tr("These cannot be guessed. What you leave open is marked in pack.toml, to fill in later.")
-        super().__init__(window, tr("Add a model"), introduction, fields, tr("Write the pack"))
+        super().__init__(window, tr("Add a model"), introduction, tr("Write the pack"))
         self._found, later = found, (tr("Answer later"), None)
         yes_or_no = [later, (tr("Yes"), True), (tr("No"), False)]
         self._folder = PathBox(tr("Folder for the pack"), "folder")
@@ -79,8 +79,9 @@ class QuestionsDialog(FormDialog):
         seen.list_lines(list(findings(found)), bullets=True)
         halves.setStretch(0, 3)
         halves.setStretch(1, 2)
-        fields.addLayout(halves, 1)
+        self.fields.addLayout(halves, 1)
         self.resize(window.size() * 0.85)
+        self.order_controls()
         self._kind.currentIndexChanged.connect(lambda: self._enable())
         self._kind.choose(kind_of(found, Answers()))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from engine.errors import InputError
-from gui.dialogs import FormDialog
+from gui.growing_dialog import GrowingDialog
 from gui.pack_box import PackBox, after_typing
 from gui.session import Session
 from gui.widgets import STRETCH, Choice, Panel, boxed, column, empty, form, named, row, scrolled, text_box
@@ -30,23 +30,22 @@ def type_in_case(window: "MainWindow", session: Session) -> None:
     dialog.ask(session.tasks, dialog.prepare, added)
 
 
-class TypedCaseDialog(FormDialog):
+class TypedCaseDialog(GrowingDialog):
     def __init__(self, window: "MainWindow", session: Session) -> None:
-        fields = column()
         introduction = tr("Give the details as they were when the decision was made. Leave empty what was not known.")
-        super().__init__(window, tr("Type in a case"), introduction, fields, tr("Add the case"))
+        super().__init__(window, tr("Type in a case"), introduction, tr("Add the case"))
         self._session = session
         self._pack: Pack | None = None
         self._shared: dict[str, Editor] = {}
         self._terms: list[dict[str, Editor]] = []
         self._folder, self._body = PackBox(session, window.settings), column()
-        fields.addLayout(form(self._folder))
-        fields.addWidget(scrolled(column(self._body, STRETCH), tr("Details")), 1)
+        self.fields.addLayout(form(self._folder))
+        self.fields.addWidget(scrolled(column(self._body, STRETCH), tr("Details")), 1)
         self.resize(window.width() * 2 // 3, window.height() * 5 // 6)
         self._folder.edit.textChanged.connect(lambda: self._forget())
         self.finished.connect(lambda: self._forget())
         after_typing(self._folder, self._load)
-        self._forget()
+        self.order_controls()
         self._load()
 
     def prepare(self) -> Callable[[], str]:
@@ -69,6 +68,7 @@ class TypedCaseDialog(FormDialog):
         self.go.setEnabled(False)
 
     def _load(self) -> None:
+        self._forget()
         self._folder.load(
             TASK, lambda pack: (pack, details(pack)), self._build, lambda text: self.problem.say(text, "alert")
         )
@@ -84,6 +84,7 @@ class TypedCaseDialog(FormDialog):
         self._body.addLayout(
             row(*(Panel(title, "", form(*term.values())) for title, term in zip(titles, self._terms, strict=True)))
         )
+        self.order_controls()
         self.problem.say("")
         self.go.setEnabled(True)
 

@@ -17,9 +17,10 @@ from engine.errors import InputError
 from engine.files import Source
 from engine.formats import FARTHEST, Link, NativeModel, as_label
 from engine.formats.folding import Column, folded
-from engine.formats.sklearn_steps import Array, Strand, Tracer, missing_mark
+from engine.formats.sklearn_boosters import booster_in, fed_sparsely
+from engine.formats.sklearn_steps import ENCODERS, Array, Strand, Tracer, missing_mark
 from engine.formats.sklearn_terms import HISTOGRAM, link_of, terms_of
-from engine.formats.skops_file import load_estimator
+from engine.formats.skops_file import load_estimator, parts_of
 from engine.formats.terms import Terms, added, linear, scaled
 
 
@@ -44,9 +45,15 @@ class SklearnModel(NativeModel):
         }
         self.labels = {at: [as_label(label) for label in labels[:-1]] for at, labels in self._decoded.items()}
         self.categorical_codes = {at: [] for at in self.labels}
+        self._check_labels_followed()
+        self._booster = booster_in(self._final, source.place)
         self._inner = None if self._strands is None else self._read_terms()
+        if self._inner and tracer.is_sparse:
+            self._inner = fed_sparsely(self._final, self._inner)
         self.link = self._link()
-        if self._inner and np.asarray(getattr(self._final, "coef_", 0.0)).dtype == np.float32:
+        if self._booster:
+            self.precision, self.rounds = self._booster.precision, self._booster.rounds
+        elif np.asarray(getattr(self._final, "coef_", 0.0)).dtype == np.float32:
             self.precision = 1e-5
 
     def terms(self) -> Terms | None:
@@ -91,6 +98,17 @@ class SklearnModel(NativeModel):
         if not (is_classifier(whole) or is_regressor(whole)):
             raise self._refusal("is neither a classifier nor a regressor. Save the whole pipeline with its last step")
 
+    def _check_labels_followed(self) -> None:
+        """An encoder that was given codes for labels might take them all as unknown, and say nothing."""
+        known = {label for labels in self.labels.values() for label in labels}
+        for encoder, _ in parts_of(self._whole, ENCODERS):
+            for met in getattr(encoder, "categories_", ()):
+                if (words := [label for label in met if isinstance(label, str)]) and known.isdisjoint(words):
+                    raise self._refusal(
+                        f"encodes “{words[0]}” in a step that cannot be traced back to a column. Put its "
+                        f"{type(encoder).__name__} in a ColumnTransformer at the start of the pipeline"
+                    )
+
     def _unwrap(self, part: Any, tracer: Tracer, strands: list[Strand] | None) -> tuple[Any, list[Strand] | None]:
         """The estimator at the heart, and the columns that it takes if they can be followed."""
         if type(part) is Pipeline:
@@ -110,23 +128,26 @@ class SklearnModel(NativeModel):
         if type(part) in HISTOGRAM:
             # It encodes its own categories, and moves them to the front.
             return part, tracer.through(part._preprocessor, strands)
-        for member in [
-            *np.ravel(np.array(getattr(part, "estimators_", []), object))[:1],
+        members = [
+            *getattr(part, "named_estimators_", {}).values(),
             getattr(part, "regressor_", None),
-        ]:
-            if type(member) is Pipeline:
-                self._unwrap(member, tracer, strands)  # Only to learn the categories.
+            getattr(part, "estimator_", None),
+        ]
+        for member in (member for member in members if member is not None):
+            self._unwrap(member, tracer, strands)  # Only to learn the categories.
         return part, strands
 
     def _read_terms(self) -> Terms | None:
+        if self._booster and self._calibrator and not hasattr(self._final, "decision_function"):
+            return None  # The calibrator then takes a probability, and the two together are no simple link.
         try:
-            return terms_of(self._final)
+            return self._booster.terms() if self._booster else terms_of(self._final)
         except ValueError as error:
             raise self._refusal(f"cannot be read faithfully: {error}") from error
 
     def _link(self) -> Link:
         if self._calibrator is None:
-            return link_of(self._final)
+            return self._booster.link if self._booster else link_of(self._final)
         if self._inner is None:
             return Link("identity")
         if hasattr(self._calibrator, "a_"):

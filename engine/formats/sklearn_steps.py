@@ -42,6 +42,8 @@ class Tracer:
     def __init__(self) -> None:
         self.categories: dict[int, Array] = {}
         """By input, what its encoder met in training. That may include a missing value."""
+        self.is_sparse = False
+        """Whether the steps so far give a sparse matrix."""
 
     def through(self, step: Any, strands: Sequence[Strand] | None) -> list[Strand] | None:
         if strands is None:
@@ -59,7 +61,9 @@ class Tracer:
         if type(step) in SCALERS and not getattr(step, "clip", False):
             return [strand.then(partial(_scaled, step, at)) for at, strand in enumerate(strands)]
         if type(step) in ENCODERS and all(strand.is_original for strand in strands):
-            self.categories |= {strand.source: met for strand, met in zip(strands, step.categories_, strict=True)}
+            for strand, met in zip(strands, step.categories_, strict=True):
+                self.categories.setdefault(strand.source, met)
+            self.is_sparse = getattr(step, "sparse_output", False)
             return [column for at, strand in enumerate(strands) for column in _encoded(step, at, strand)]
         return None
 
@@ -69,6 +73,7 @@ class Tracer:
             for name, part, _ in step.transformers_
             if part != "drop" and len(taken := step._transformer_to_input_indices[name])
         ]
+        self.is_sparse = step.sparse_output_
         if step.transformer_weights or None in branches:
             return None
         return [strand for branch in branches for strand in branch or []]

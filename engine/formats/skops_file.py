@@ -18,8 +18,14 @@ from engine.limits import check_size, check_trees
 
 # Besides scikit-learn's own estimators and numpy's arrays and functions, which skops itself trusts.
 TRUSTED = (
+    "builtins.bytearray",
+    "collections.OrderedDict",
+    "collections.defaultdict",
     "functools.partial",
-    "numpy.dtype",
+    "lightgbm.basic.Booster",
+    "lightgbm.sklearn.LGBMClassifier",
+    "lightgbm.sklearn.LGBMRegressor",
+    *("numpy.dtype", "numpy.number", "numpy.integer", "numpy.floating", "builtins.object"),
     "scipy._lib.array_api_compat.numpy._aliases.asarray",
     "scipy.interpolate._bsplines.BSpline",
     "sklearn._loss.loss.HalfTweedieLoss",
@@ -29,6 +35,15 @@ TRUSTED = (
     "sklearn.calibration._TemperatureScaling",
     "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    *(f"sklearn.feature_selection._univariate_selection.{name}" for name in ("chi2", "f_classif", "f_regression")),
+    *(
+        f"sklearn.metrics._classification.{name}"
+        for name in ("accuracy_score", "brier_score_loss", "f1_score", "log_loss")
+    ),
+    *(f"sklearn.metrics._ranking.{name}" for name in ("average_precision_score", "roc_auc_score")),
+    *(f"sklearn.metrics._regression.{name}" for name in ("mean_absolute_error", "mean_squared_error", "r2_score")),
+    *("sklearn.metrics._scorer._PassthroughScorer", "sklearn.metrics._scorer._Scorer"),
+    *("sklearn.metrics._dist_metrics.EuclideanDistance64", "sklearn.neighbors._kd_tree.KDTree"),
     "sklearn.model_selection._split.KFold",
     "sklearn.model_selection._split.StratifiedKFold",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
@@ -36,6 +51,9 @@ TRUSTED = (
     "sklearn.tree._tree.Tree",
     "sklearn.utils._bunch.Bunch",
     "sklearn.utils.validation.check_array",
+    "xgboost.core.Booster",
+    "xgboost.sklearn.XGBClassifier",
+    "xgboost.sklearn.XGBRegressor",
 )
 _VERSION = re.compile(r'"_sklearn_version":\s*\{[^{}]*?"content":\s*"\\"([^"\\]+)')
 
@@ -53,11 +71,10 @@ def load_estimator(source: Source) -> Any:
         if strangers := sorted(set(skops.io.get_untrusted_types(data=source.content)) - set(TRUSTED)):
             raise InputError(
                 f"{source.place}: holds {', '.join(strangers)}, which is never loaded, since it could run code. Use "
-                "scikit-learn's own steps, put formulas in the pack as `derived` features, and save a LightGBM or "
-                "XGBoost model with its booster's save_model()."
+                "scikit-learn's own steps, and put formulas in the pack as `derived` features."
             )
         estimator = skops.io.loads(source.content, trusted=list(TRUSTED))
-        trees = list(_trees_in(estimator, 0, set()))
+        trees = list(parts_of(estimator, (Tree, TreePredictor)))
         check_trees(len(trees), source.place)
         for tree, columns in trees:
             _check_nodes(tree, columns)
@@ -68,20 +85,21 @@ def load_estimator(source: Source) -> Any:
     return estimator
 
 
-def _trees_in(part: Any, columns: int, seen: set[int]) -> Iterator[tuple[Any, int]]:
-    """Each tree, with the number of columns that the estimator around it takes."""
-    if id(part) in seen:
-        return
-    seen.add(id(part))
-    if isinstance(part, Tree | TreePredictor):
-        yield part, columns
-    elif isinstance(part, list | tuple) or (isinstance(part, np.ndarray) and part.dtype == object):
-        for item in part.flat if isinstance(part, np.ndarray) else part:
-            yield from _trees_in(item, columns, seen)
-    elif type(part).__module__.startswith("sklearn."):
-        attributes = getattr(part, "__dict__", {})
-        for item in attributes.values():
-            yield from _trees_in(item, attributes.get("n_features_in_", columns), seen)
+def parts_of(whole: Any, kinds: tuple[type, ...]) -> Iterator[tuple[Any, int]]:
+    """Each object of these kinds at any depth, with the number of columns that the estimator around it takes."""
+    waiting, seen = [(whole, 0)], set()
+    while waiting:
+        part, columns = waiting.pop()
+        if id(part) in seen:
+            continue
+        seen.add(id(part))
+        if isinstance(part, kinds):
+            yield part, columns
+        elif isinstance(part, list | tuple) or (isinstance(part, np.ndarray) and part.dtype == object):
+            waiting += [(item, columns) for item in (part.flat if isinstance(part, np.ndarray) else part)]
+        elif type(part).__module__.startswith("sklearn."):
+            attributes = getattr(part, "__dict__", {})
+            waiting += [(item, attributes.get("n_features_in_", columns)) for item in attributes.values()]
 
 
 def _check_nodes(tree: Any, columns: int) -> None:

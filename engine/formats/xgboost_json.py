@@ -34,6 +34,8 @@ class XGBoostJson(NativeModel):
     def __init__(self, content: bytes, place: str, scoring: Scoring) -> None:
         self._place = place
         self._missing = np.nan if scoring.missing is None else scoring.missing
+        # Given a base margin, XGBoost uses it instead of its base score.
+        self._has_offset = scoring.offset is not None
         self._check_version(content)
         try:
             with warnings.catch_warnings(action="ignore"):  # It advises saving an older file again.
@@ -67,12 +69,18 @@ class XGBoostJson(NativeModel):
     def terms(self) -> Terms:
         base = float(np.float32(self._settings["base_score"].strip("[]")))
         tables = [_table(tree, weight) for tree, weight in zip(self._trees, self._weights, strict=False)]
-        return added([tree_terms(tables, np.float32, self._missing), linear(self.link.raw(base))])
+        return added(
+            [tree_terms(tables, np.float32, self._missing), linear(0 if self._has_offset else self.link.raw(base))]
+        )
 
     def predict(self, values: Floats) -> Floats:
         rows = np.ascontiguousarray(values.clip(-FARTHEST, FARTHEST), np.float32)
         output = self._booster.inplace_predict(
-            rows, iteration_range=(0, self._rounds), missing=self._missing, validate_features=False
+            rows,
+            iteration_range=(0, self._rounds),
+            missing=self._missing,
+            base_margin=np.zeros(len(rows)) if self._has_offset else None,
+            validate_features=False,
         )
         return np.asarray(output, np.float64).ravel()
 

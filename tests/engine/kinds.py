@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import skops.io
@@ -161,6 +162,15 @@ EXACT = {
     ),
     "gamma": scikit(standardised(linear_model.GammaRegressor(alpha=0.01))),
     "least squares": scikit(piped(linear_model.Ridge(), SimpleImputer(), preprocessing.MaxAbsScaler())),
+    "lightgbm in a pipeline": scikit(standardised(lightgbm.LGBMClassifier(n_estimators=8, n_jobs=1, verbose=-1))),
+    "xgboost in a sparse pipeline": scikit(
+        make_pipeline(
+            make_column_transformer(
+                (preprocessing.OneHotEncoder(), ["home"]), remainder="passthrough", sparse_threshold=1
+            ),
+            xgboost.XGBClassifier(n_jobs=1, **SMALL),
+        )
+    ),
     "platt forest": scikit(piped(ensemble.RandomForestClassifier(**SMALL), passed="passthrough"), "sigmoid"),
     "isotonic": scikit(ensemble.HistGradientBoostingClassifier(**HISTOGRAM), "isotonic"),
     "scorecard": lambda *_: Trained("model.csv", SCORECARD.encode(), by_the_scorecard),

@@ -80,6 +80,8 @@ VARIANTS = {
     "title and empty rows": lambda: text([["Declines, March"], [], HEADER, ROWS[0], [""] * 9, *ROWS[1:], []]),
     "headings": lambda: text([[f" {name.upper()} " for name in HEADER], *ROWS]),
     "dates": lambda: text(changed(date=["4 March 2027", "31/01/2027", "Feb 15, 2027"])),
+    "an order that other dates prove": lambda: text(changed(date=["04/03/2027", "31/01/2027", "15/02/2027"])),
+    "typed forms": lambda: text(changed(history=["7-", "３０", "+12"])),
     "other columns": lambda: text([["note", *HEADER[::-1]], *(["x", *row[::-1]] for row in ROWS)]),
     "gzip": lambda: gzip.compress(text()),
     "workbook": workbook,
@@ -107,6 +109,7 @@ def test_what_is_ambiguous_names_the_setting_that_settles_it(read):
     dates = text(changed(date=["03/04/2027"] * 3))
     assert "row 2, column “date”: “03/04/2027” could have the day or the month first" in read(dates)[0].problem
     assert read(dates, dates="day-first")[0].date == datetime.date(2027, 4, 3)
+    assert type(read(text(changed(date=["03/04/2027", "31/01/2027", "02/15/2027"])))[0]) is BadRow
     numbers = text(changed(debt=["41", "12", "60"], income=["1,234", "5", ""]))
     with pytest.raises(InputError, match=r"row 2, column “income”: in “1,234”.*\[input\] decimal"):
         read(numbers)

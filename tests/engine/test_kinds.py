@@ -135,7 +135,7 @@ def test_an_estimate_says_how_few_rows_it_was_measured_on_and_repeats_itself(tmp
 
 
 def test_a_forest_too_large_for_the_exact_tables_is_estimated(tmp_path, monkeypatch):
-    monkeypatch.setattr("engine.model.EXACT_SIZE", 1000)
+    monkeypatch.setattr("engine.model.EXACT_MEGABYTES", 0.001)
     assert owner(tmp_path, "forest").model.is_estimated
 
 

@@ -17,6 +17,7 @@ import sklearn
 import skops.io
 import xgboost
 from sklearn import ensemble, linear_model, preprocessing, svm, tree
+from sklearn.pipeline import make_pipeline, make_union
 
 from engine.errors import InputError
 from engine.formats import Link
@@ -196,14 +197,24 @@ def test_a_file_from_before_the_bracketed_base_score_reads_the_same(tmp_path, ki
     assert_read_faithfully(lender.save())
 
 
-def test_an_offset_is_added_before_the_link_and_has_its_own_line(tmp_path):
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
+def test_an_offset_is_added_before_the_link_and_has_its_own_line(tmp_path, library):
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.random(900), "years": random.uniform(0.1, 2, 900)})
-    data = lightgbm.Dataset(frame[["x"]], random.poisson(frame.years * (0.2 + frame.x)), init_score=np.log(frame.years))
-    booster = lightgbm.train({"objective": "poisson", "verbose": -1}, data, 10)
-    model = Trained(
-        "model.txt", booster.model_to_string().encode(), lambda rows: booster.predict(rows[["x"]]) * rows.years
-    )
+    claims = random.poisson(frame.years * (0.2 + frame.x))
+
+    def matrix(rows, **labels):
+        return xgboost.DMatrix(rows[["x"]], base_margin=np.log(rows.years), **labels)
+
+    if library == "lightgbm":
+        data = lightgbm.Dataset(frame[["x"]], claims, init_score=np.log(frame.years))
+        booster = lightgbm.train({"objective": "poisson", "verbose": -1}, data, 10)
+        model = Trained(
+            "model.txt", booster.model_to_string().encode(), lambda rows: booster.predict(rows[["x"]]) * rows.years
+        )
+    else:
+        booster = xgboost.train({"objective": "count:poisson", "nthread": 1}, matrix(frame, label=claims), 10)
+        model = Trained("model.json", bytes(booster.save_raw("json")), lambda rows: booster.predict(matrix(rows)))
     features = {"x": {}, "years": {}, "log_years": {"derived": "log(years)"}}
     lender = small_pack(tmp_path, model, frame, features, offset="log_years")
     findings = lender.save(explain={"compare_with": "all"}).explain()
@@ -341,6 +352,13 @@ def own_step(values):
             ),
             "holds .*own_step, which is never loaded",
         ),
+        (
+            lambda: fitted(
+                scikit(make_pipeline(make_union(piped(preprocessing.MaxAbsScaler())), linear_model.Ridge()))
+            ),
+            "encodes “Mortgage” in a step that cannot be traced",
+        ),
+        (lambda: fitted(scikit(lightgbm.LGBMClassifier(n_estimators=2, verbose=-1))), "splits categories itself"),
         (lambda: fitted(scikit(piped(svm.LinearSVC()))), "gives no probabilities"),
         (
             lambda: dumped(

@@ -69,7 +69,10 @@ def test_a_typed_case_is_scored_and_a_slip_keeps_what_was_typed(handler, lender,
     type_in("high")
     assert "Debt: “high” is not a number" in handler.screen()
     handler.type("Debt", "55%")
-    handler.click("Add the case")
+    handler.control("Debt").setFocus()
+    handler.press(Qt.Key.Key_Tab)
+    assert handler.control("Income").hasFocus()
+    handler.press(Qt.Key.Key_Return)
     case = stored(tmp_path)["007"]
     typed = lender.cases[:1].assign(debt=55.0, income=float("nan"), late=2.0, history=30.0, home="Rent")
     assert (case.decision.name, case.finding.score) == ("Pat Lee", lender.predict(typed)[0])
