@@ -87,6 +87,9 @@ def bind_fields(
                 )
             elif name in labelled:
                 categories = _numbered(labelled[name])
+                if position in native.takes_any_label:
+                    others = filter(Field(name, feature, categories).is_unknown, [*(feature.categories or []), *seen])
+                    categories = _numbered([*categories, *{category_key(label): label for label in others}.values()])
                 # Applicants whom a rule always stops may never have reached training. They score as missing.
                 unseen = [
                     label for label in barred if label in seen and Field(name, feature, categories).is_unknown(label)

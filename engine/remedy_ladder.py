@@ -6,7 +6,7 @@ Otherwise it is a sample, and only the very values that were scored are given.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -22,6 +22,7 @@ from engine.targets import Moves, Targets
 PROVING_RUNGS, SINGLE_RUNGS, PAIR_RUNGS = 128, 24, 8
 SAMPLED_PAIRS = 28
 ZOOMS = 12
+STRETCH_POINTS = 41
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class LadderSearch:
                 found = [landing for both in rounds[size] if (landing := both[kind])]
                 names = [{self._model.fields[ladder.field].name for ladder in each.ladders} for each in found]
                 chosen = choose(np.array([each.effort for each in found]), names.__getitem__, preferred)
-                if finer := [landing for at in chosen if (landing := self._zoomed(case, found[at], kind))]:
+                if finer := [landing for at in chosen if (landing := self._settled(case, found[at], kind))]:
                     options = (self._option(case, each, kind) for each in sorted(finer, key=lambda each: each.effort))
                     return Remedy(status, self._proves, self._max_changes, tuple(options))
         return Remedy("impossible" if self._proves else "unknown", self._proves, self._max_changes)
@@ -123,7 +124,8 @@ class LadderSearch:
             rungs += [np.clip(limits + shift, first, last) for shift in (-1, 0, 1)]
         return np.concatenate(rungs)
 
-    def _ladder(self, case: _Case, at: int, multiples: Floats) -> _Ladder | None:
+    def _ladder(self, case: _Case, at: int, multiples: Floats, detail: int = 3) -> _Ladder | None:
+        """A sample scores `detail` points from each rung to its reach."""
         multiples, own = np.unique(multiples), case.values[at]
         if at in self._grids:
             grid, codes = self._grids[at], list(self._model.fields[at].spec.special)
@@ -131,7 +133,9 @@ class LadderSearch:
             rungs = grid.printed(multiples) + 0.0
             reach, effort = grid.beyond(multiples, np.sign(rungs - own)), self._targets.effort(at, own, rungs)
             reach = np.where(np.isin(reach, codes), np.nextafter(reach, own), reach)
-            between = [*self._steps[at], -FARTHEST, FARTHEST] if self._adds_up else (rungs + reach) / 2
+            between = (
+                [*self._steps[at], -FARTHEST, FARTHEST] if self._adds_up else np.linspace(rungs, reach, detail).ravel()
+            )
             # A step that lies on a special code is scored just beside it.
             between = np.where(np.isin(between, codes), np.nextafter(between, own), between)
             points = np.unique(np.concatenate([rungs, reach, between]))
@@ -215,15 +219,31 @@ class LadderSearch:
 
         return [cheapest(np.where(failures == 0, efforts, np.inf)), cheapest(efforts)]
 
-    def _zoomed(self, case: _Case, landing: _Landing | None, kind: int) -> _Landing | None:
-        """Fill in rungs on the near side of a landing until none is left out. A sample may then fail after all."""
+    def _settled(self, case: _Case, landing: _Landing | None, kind: int) -> _Landing | None:
+        """A sampled landing is looked at closely. If it is not sturdy after all, the rungs beyond it get their turn."""
+        while landing:
+            finer = self._zoomed(case, landing, kind)
+            if self._adds_up or kind != STURDY or (finer and self._holds_closely(case, finer)):
+                return finer
+            first, *others = landing.ladders
+            effort = np.where(first.effort > first.effort[landing.rungs[0]], first.effort, np.inf)
+            landing = self._landings(case, [replace(first, effort=effort), *others])[kind]
+        return None
+
+    def _holds_closely(self, case: _Case, landing: _Landing) -> bool:
+        chosen = zip(landing.ladders, landing.rungs, strict=True)
+        close = (self._ladder(case, each.field, each.multiples[[rung]], STRETCH_POINTS) for each, rung in chosen)
+        return self._landings(case, list(filter(None, close)))[STURDY] is not None
+
+    def _zoomed(self, case: _Case, landing: _Landing, kind: int) -> _Landing | None:
+        """Fill in rungs on the near side of a landing until none is left out."""
         for _ in range(ZOOMS):
-            if landing is None:
-                break
-            ladders = [self._finer(case, *chosen) for chosen in zip(landing.ladders, landing.rungs, strict=True)]
+            ladders = [self._finer(case, *pair) for pair in zip(landing.ladders, landing.rungs, strict=True)]
             if all(new is old for new, old in zip(ladders, landing.ladders, strict=True)):
                 break
-            landing = self._landings(case, ladders)[kind]
+            if (finer := self._landings(case, ladders)[kind]) is None:
+                return None
+            landing = finer
         return landing
 
     def _finer(self, case: _Case, ladder: _Ladder, rung: int) -> _Ladder:

@@ -1,7 +1,7 @@
 """What an adapter tells the engine about a model file. There is one small adapter per format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -70,6 +70,8 @@ class NativeModel(ABC):
     """For each input that the model takes as a category, the codes that it is known to have met in training."""
     labels: Mapping[int, Sequence[Category]] = {}
     """The labels of such an input by code, where the model keeps them with the input."""
+    takes_any_label: Collection[int] = ()
+    """Inputs for which it has a rule for all other labels, which it takes as the codes after its own."""
     category_lists: Sequence[Sequence[Category]] = ()
     """Labels that it keeps only in the order of the training frame's category columns."""
     rounds: tuple[int, int] | None = None

@@ -61,7 +61,6 @@ class _Characteristic:
         return places
 
     def amounts(self) -> Floats:
-        # An unlisted category reaches the model as a gap.
         gap = self.keywords.get(MISSING, self.keywords.get(OTHER, 0.0))
         return np.array([*(amount for _, _, amount in self.spans()), gap])
 
@@ -110,6 +109,7 @@ class Scorecard(NativeModel):
             raise InputError("\n".join(problems) or f"{source.place}: has no features. Add a row for each band.")
         self.inputs = list(self._parts)
         self.labels = {at: list(part.listed) for at, part in enumerate(self._parts.values()) if part.is_category}
+        self.takes_any_label = [at for at in self.labels if OTHER in self._parts[self.inputs[at]].keywords]
         self.categorical_codes = {at: [] for at in self.labels}
 
     def needs_value(self, position: int, row: Floats) -> bool:

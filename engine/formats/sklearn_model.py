@@ -45,6 +45,8 @@ class SklearnModel(NativeModel):
         }
         self.labels = {at: [as_label(label) for label in labels[:-1]] for at, labels in self._decoded.items()}
         self.categorical_codes = {at: [] for at in self.labels}
+        if getattr(self._final, "n_outputs_", 1) > 1 or len(np.atleast_2d(getattr(self._final, "coef_", 0))) > 1:
+            raise self._refusal("has several outputs. Train one for the output that decides")
         self._check_labels_followed()
         self._booster = booster_in(self._final, source.place)
         self._inner = None if self._strands is None else self._read_terms()

@@ -103,8 +103,10 @@ def _labels(encoding: dict[str, Any]) -> list[Category]:
     """Text is kept as one run of bytes with offsets, and numbers as they are."""
     if "offsets" not in encoding:
         return [float(label) for label in encoding["values"]]
-    text, offsets = bytes(byte % 256 for byte in encoding["values"]), encoding["offsets"]
-    return [text[start:stop].decode() for start, stop in pairwise(offsets)]
+    # Beyond ASCII, XGBoost counts characters but cuts bytes, which garbles the labels. The pack then has to list them.
+    if not all(0 <= byte < 128 for byte in encoding["values"]):
+        return []
+    return [bytes(encoding["values"][start:stop]).decode() for start, stop in pairwise(encoding["offsets"])]
 
 
 def _table(tree: dict[str, Any], weight: float) -> NodeTable:

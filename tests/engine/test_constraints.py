@@ -108,6 +108,15 @@ def test_a_derived_feature_moves_with_its_source_in_remedies_and_what_ifs(tmp_pa
     assert what_if.score == lender.predict(pd.DataFrame([halved | {"ltv": 50.0}]))[0]
 
 
+def test_a_sample_does_not_call_a_change_sturdy_with_a_thin_gap_just_beyond_it(tmp_path):
+    frame = pd.DataFrame({"x": np.tile(np.arange(1.0, 201), 20)}).assign(twice=lambda rows: 2 * rows.x)
+    features = {"x": {"change": "down", "min": 0, "max": 200, "step": 10}, "twice": {"derived": "2 * x"}}
+    lender = train(tmp_path, frame, (frame.x > 120) | frame.x.between(101, 104), features, cases=200)
+    lender.spec["models"][0]["cutoff"] = 0.5
+    remedy = lender.save().explain()[179].remedy
+    assert (remedy.status, remedy.options[0][0].to) == ("found", 100)
+
+
 def test_a_sample_that_finds_nothing_does_not_claim_that_there_is_nothing(tmp_path):
     lender = mortgages(tmp_path)
     lender.spec["features"]["loan"]["min"] = 445_000

@@ -78,10 +78,8 @@ def rewritten(content, change):
 @pytest.mark.parametrize("library", ["xgboost", "histogram"])
 def test_high_category_codes_in_training_order_behind_a_number(tmp_path, library):
     random, count = np.random.default_rng(1), 301 if library == "xgboost" else 250
-    labels = [f"área {number}" for number in random.permutation(count)]
+    labels = [f"area {number}" for number in random.permutation(count)]
     frame = pd.DataFrame({"age": random.random(6000), "area": pd.Categorical(random.choice(labels, 6000), labels)})
-    if library == "xgboost":
-        frame["area"] = frame.area.cat.rename_categories(lambda label: label.replace("á", "a"))
     bad = random.random(6000) < random.random(count)[frame.area.cat.codes]
     fit = boosted() if library == "xgboost" else scikit(ensemble.HistGradientBoostingClassifier(max_iter=8))
     lender = small_pack(tmp_path, fit(frame, bad, None), frame, {"area": {"unit": "category"}, "age": {}})
@@ -100,6 +98,17 @@ def test_xgboost_categories_need_the_training_list_and_flag_an_unseen_label(tmp_
     assert_read_faithfully(lender.save())
     lender.cases = lender.cases[:1].assign(home="Boat")
     assert Hold("unknown-category", ("home", "Boat")) in lender.save().explain()[0].holds
+
+
+def test_labels_that_xgboost_garbles_have_to_be_listed(tmp_path):
+    lender, bad, _ = applicants()
+    frame = lender.reference[["home"]].assign(home=lender.reference.home.cat.rename_categories({"Other": "Prêté"}))
+    model, home = boosted()(frame, bad, None), {"unit": "category"}
+    with pytest.raises(InputError, match=r"features\.home\.categories"):
+        small_pack(tmp_path, model, frame, {"home": home}).explain()
+    assert_read_faithfully(
+        small_pack(tmp_path, model, frame, {"home": home | {"categories": list(frame.home.cat.categories)}})
+    )
 
 
 def test_a_gap_that_lightgbm_never_met_scores_as_zero_but_is_never_called_low(tmp_path):
@@ -359,6 +368,7 @@ def own_step(values):
             "encodes “Mortgage” in a step that cannot be traced",
         ),
         (lambda: fitted(scikit(lightgbm.LGBMClassifier(n_estimators=2, verbose=-1))), "splits categories itself"),
+        (lambda: dumped(piped(linear_model.Ridge()).fit(applicants()[0].reference, np.eye(876, 2))), "several outputs"),
         (lambda: fitted(scikit(piped(svm.LinearSVC()))), "gives no probabilities"),
         (
             lambda: dumped(
@@ -400,6 +410,16 @@ def test_a_damaged_or_unknown_kind_of_node_stops_before_anything_is_scored(tmp_p
 def test_a_scorecard_with_a_fault_is_refused_at_its_place(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         owner(tmp_path, replace(trained("scorecard"), content=SCORECARD.replace(old, new).encode())).explain()
+
+
+def test_a_scorecards_row_for_other_covers_the_categories_that_it_does_not_list(tmp_path):
+    content = SCORECARD.replace("home,Mortgage,0", "home,other,0").replace("Rent|Other", "Rent")
+    made = owner(tmp_path, replace(trained("scorecard"), content=content.encode()))
+    findings = made.explain()
+    assert [found.score for found in findings] == pytest.approx(
+        made.predict(made.cases) - 14 * (made.cases.home == "Other")
+    )
+    assert not any(found.holds for found in findings)
 
 
 def test_a_row_that_the_model_cannot_score_is_reported_and_the_rest_go_on(tmp_path):
