@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from engine.attribution import ESTIMATE_ROWS
 from engine.schema import rules_of
 from engine.validation import direction
 from engine.validation.effects import MAX_CATEGORIES, STEPS
@@ -94,6 +95,7 @@ def _environment() -> Environment:
     environment.globals |= {"verdicts": VERDICTS, "is_spaced_by_percentile": is_spaced_by_percentile}
     environment.globals["limits"] = {
         "steps": STEPS,
+        "estimate_rows": ESTIMATE_ROWS,
         "direction_steps": direction.STEPS,
         "categories": MAX_CATEGORIES,
         "proxy": REVEALING,
