@@ -81,8 +81,7 @@ class AnchorSearch:
             if rule not in extended:
                 counts = self._tally(rule) if rule else self._everyone
                 extended[rule] = merits, _ = best_conditions(counts, case, spans, TARGET, PENALTIES, MARGINS)
-                for criterion in range(len(PENALTIES), len(merits)):
-                    field = int(merits[criterion].argmax())
+                for criterion, field in list(enumerate(merits.argmax(axis=1).tolist()))[len(PENALTIES) :]:
                     # A further condition has to earn its place with more than a stray row.
                     merit = merits[criterion, field] * 0.99 ** len(rule)
                     if merit > widest.get(criterion, (0.0, ()))[0]:
@@ -96,8 +95,10 @@ class AnchorSearch:
                 best: dict[frozenset[int], Rule] = {}
                 for at in np.argsort(-merits, axis=None, kind="stable")[: 2 * BEAM].tolist():
                     rule = longer(beam[at // len(case)], criterion, at % len(case))
-                    best.setdefault(frozenset(part[0] for part in rule), rule)
-                beams[criterion] = list(best.values())[:BEAM]
+                    best.setdefault(frozenset([part[0] for part in rule]), rule)
+                    if len(best) == BEAM:
+                        break
+                beams[criterion] = list(best.values())
         # Early cuts were chosen before the later ones were known, so each is chosen once more.
         for criterion in sorted(widest)[:2]:
             rule = widest[criterion][1]

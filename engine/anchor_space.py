@@ -52,6 +52,11 @@ class AnchorSpace:
             Half(rows[part], np.ascontiguousarray(rows[part].T), declined[part]) for part in (searched, held_out)
         )
         self._rows = rows
+        # All of a category's slots, and a number's ordered ones: a code or a gap has a span of its own.
+        self._spans = axes.offsets[:-1, None] + [[0, (axis.ordered or axis.size) - 1] for axis in axes]
+        self._lowest, self._highest = np.full(self.slots, np.inf), np.full(self.slots, -np.inf)
+        np.fmin.at(self._lowest, rows.ravel(), model.reference.ravel())
+        np.fmax.at(self._highest, rows.ravel(), model.reference.ravel())
         self._donors = np.sort(rows.T, axis=1)
         self._own_cell = (self._cell_at - axes.offsets[axes.field_of_cell]).astype(np.int32)
 
@@ -59,9 +64,8 @@ class AnchorSpace:
         """A case's slots, and for each field the first and last slot that a condition may include."""
         slots = self._slot_of[self._axes.offsets[:-1] + cells]
         spans = np.column_stack([slots, slots]).astype(np.int64)
-        for field, axis in enumerate(self._axes):
-            if axis.is_category or cells[field] < axis.ordered:
-                spans[field] = self._axes.offsets[field] + np.array([0, (axis.ordered or axis.size) - 1])
+        whole = slots <= self._spans[:, 1]
+        spans[whole] = self._spans[whole]
         return slots, spans
 
     def widened(self, field: int, first: int, last: int, span: Ints, share: float) -> tuple[int, int, int]:
@@ -99,9 +103,8 @@ class AnchorSpace:
             numbers = axis.representatives()[np.sort(self._own_cell[first : last + 1])]
             return Condition(field.name, among=tuple(map(field.decode, numbers)))
         # Limits are the outermost real values inside the cuts: they read well and cover the same rows.
-        inside = (self._rows[:, at] >= first) & (self._rows[:, at] <= last)
-        members = np.append(self._model.reference[inside, at], own)
-        low, high = float(members.min()), float(members.max())
+        low = float(min(own, self._lowest[first : last + 1].min()))
+        high = float(max(own, self._highest[first : last + 1].max()))
         # An open end would seem to include a special code that lies beyond it.
         open_low = first == offset and not (axis.codes < low).any()
         open_high = last == offset + axis.ordered - 1 and not (axis.codes > high).any()

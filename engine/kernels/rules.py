@@ -26,11 +26,15 @@ def covered(columns: Cells, rule: Ints) -> Flags:
 def tally(rows: Cells, hits: Flags, inside: Flags, slots: int) -> Ints:
     """Per slot, the covered rows in the low 32 bits and those with the case's outcome in the high 32."""
     counts = np.zeros(slots, np.int64)
+    # Listing the covered rows first takes no branch, where testing each would mostly be mispredicted.
+    listed, count = np.empty(len(rows) + 1, np.uint32), np.uint32(0)
     for row in range(len(rows)):
-        if inside[row]:
-            amount = 1 + (np.int64(hits[row]) << 32)
-            for field in range(rows.shape[1]):
-                counts[np.uint32(rows[row, field])] += amount
+        listed[count] = row
+        count += np.uint32(inside[row])
+    for at in listed[:count]:
+        amount = 1 + (np.int64(hits[at]) << 32)
+        for field in range(rows.shape[1]):
+            counts[np.uint32(rows[at, field])] += amount
     return counts
 
 
@@ -46,30 +50,39 @@ def best_conditions(
     """
     merits = np.full((len(penalties) + len(margins), len(case)), -np.inf)
     cuts = np.zeros((len(merits), len(case), 2), np.int64)
+    # The cuts worth trying on one side of one field, with what each covers.
+    longest = np.max(spans[:, 1] - spans[:, 0]) + 2
+    slots, rows, hits = np.empty(longest, np.int64), np.empty(longest), np.empty(longest)
     for field in range(len(case)):
-        start, end = spans[field, 0], spans[field, 1]
+        start, end, own = spans[field, 0], spans[field, 1], case[field]
         for side in range(2):
-            total = 0
+            total = found = 0
             for distance in range(end - start + 1):
                 slot = start + distance if side else end - distance
-                total += counts[slot]
-                reached = slot >= case[field] if side else slot <= case[field]
+                added = counts[np.uint64(slot)]
+                total += added
+                slots[found], rows[found], hits[found] = slot, total & 0xFFFFFFFF, total >> 32
                 # An empty slot adds nothing, unless it is the case's own.
-                if not reached or (counts[slot] == 0 and slot != case[field]):
-                    continue
-                rows, hits = total & 0xFFFFFFFF, total >> 32
-                surplus = hits - target * rows
-                for criterion in range(len(merits)):
-                    if criterion < len(penalties):
-                        merit = hits - penalties[criterion] * (rows - hits)
-                    elif surplus <= 0 or surplus**2 < margins[criterion - len(penalties)] ** 2 * rows * target * (
-                        1 - target
-                    ):
-                        break
-                    else:
-                        merit = rows + hits / (rows + 1)
-                    if merit > merits[criterion, field]:
-                        merits[criterion, field] = merit
-                        cuts[criterion, field, 0] = start if side else slot
-                        cuts[criterion, field, 1] = slot if side else end
+                found += (slot == own) | ((added != 0) & ((slot > own) == side))
+            # Many fields have no cut that even reaches the target.
+            reaching = 0
+            for at in range(found):
+                reaching += hits[at] > target * rows[at]
+            for criterion in range(len(merits)):
+                merit, best = -np.inf, 0
+                if criterion < len(penalties):
+                    for at in range(found):
+                        gain = hits[at] - penalties[criterion] * (rows[at] - hits[at])
+                        merit, best = (gain, at) if gain > merit else (merit, best)
+                elif reaching:
+                    least = margins[criterion - len(penalties)] ** 2
+                    for at in range(found - 1, -1, -1):
+                        surplus = hits[at] - target * rows[at]
+                        if surplus > 0 and surplus**2 >= least * rows[at] * target * (1 - target):
+                            merit, best = rows[at] + hits[at] / (rows[at] + 1), at
+                            break
+                if merit > merits[criterion, field]:
+                    merits[criterion, field] = merit
+                    cuts[criterion, field, 0] = start if side else slots[best]
+                    cuts[criterion, field, 1] = slots[best] if side else end
     return merits, cuts
