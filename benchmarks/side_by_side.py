@@ -28,6 +28,8 @@ class Work:
     lead: float
     """How many times as fast as the fastest peer we mean to be on the standard workload."""
     per_row: bool = False
+    stretch: int = 1
+    """How many times the usual time it gets."""
 
 
 WORKS = {
@@ -37,7 +39,8 @@ WORKS = {
     "contributions_batch": Work("Contributions, a case in a batch, with set-up", ("woodelf",), 3, 2, per_row=True),
     "remedy": Work("Remedy", ("nice", "treecf", "dice"), MOST_CASES, 2),
     "remedy_proved": Work("Remedy, proved", ("treecf",), MOST_CASES, 500),
-    "anchor": Work("Anchor", ("alibi",), MOST_CASES, 100),
+    # alibi's time varies thirtyfold by case, so its median needs more of them.
+    "anchor": Work("Anchor", ("alibi",), MOST_CASES, 100, stretch=3),
     "whole": Work("Whole explanation", (), MOST_CASES, 40),
 }
 # The usual recipe for a whole explanation.
@@ -72,8 +75,9 @@ class Contest:
     def run(self, work: str, peers: Sequence[str]) -> Iterator[tuple[object, ...]]:
         """Yields a row of the table for each contender."""
         trials = self.trials[work] = {}
+        seconds = self._seconds * WORKS[work].stretch
         for name in (US, *peers):
-            trials[name] = run_trial(name, work, self._job.folder, WORKS[work].steps, self._seconds, self._patience)
+            trials[name] = run_trial(name, work, self._job.folder, WORKS[work].steps, seconds, self._patience)
             yield self._row(work, trials[name])
 
     def lead(self, work: str, peer: str) -> float:

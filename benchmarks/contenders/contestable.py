@@ -2,7 +2,6 @@
 
 import shutil
 from copy import copy
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -71,7 +70,12 @@ def anchor(job: Job) -> Step:
     explainer = _explainer(job)
     cases = range(min(MOST_CASES, len(job.declines)))
     found = explainer.explain([Decision(str(case), _facts(job, case)) for case in cases])
-    return lambda case: asdict(explainer.anchor(found[case]))
+
+    def step(case: int) -> dict[str, Any]:
+        rule = explainer.anchor(found[case])
+        return vars(rule) | {"conditions": list(map(vars, rule.conditions))}
+
+    return step
 
 
 def whole(job: Job) -> Step:
