@@ -59,7 +59,7 @@ def _machine() -> str:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "lightgbm", "scikit-learn"))
     return (
-        f"{processor[1] if processor else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+        f"{processor[1] if processor else platform.machine()}, cores in use: {len(os.sched_getaffinity(0))}, "
         f"load {os.getloadavg()[0]:.1f} at the start. Python {platform.python_version()}, {libraries}."
     )
 
