@@ -12,6 +12,7 @@ from cli.terminal import say, say_problems, show, with_progress
 from engine.decisions import BadRow, Decision
 from engine.errors import InputError
 from engine.results import Explanation, Hold
+from engine.streaming import DecisionStream
 from letters.brief import Choices
 from workflows.as_json import finding_json
 from workflows.holds import describe
@@ -23,21 +24,21 @@ if TYPE_CHECKING:
     from engine.pack import Pack
 
 
-def _chosen(pack: "Pack", rows: Sequence[Decision | BadRow], options: Namespace) -> Sequence[Decision | BadRow]:
+def _chosen(pack: "Pack", rows: DecisionStream, options: Namespace) -> Sequence[Decision | BadRow]:
     if options.id is None:
         if options.since or options.until:
             raise InputError("--from and --to choose terms of one policy. Name it with --id.")
         return rows
-    row = only(rows, options.id, options.decisions)
+    row = only(rows, options.id)
     return [row.comparing(pack.spec, options.since, options.until) if options.since or options.until else row]
 
 
 def explain(options: Namespace) -> bool:
     pack = load_pack(open_files(options.pack))
-    rows: Sequence[Decision | BadRow] = read_rows(pack, options.decisions)
+    every_row = read_rows(pack, options.decisions)
     # A file with no names or addresses at all was not meant for letters.
-    unaddressed = not any(row.name or row.applicants[0].address for row in rows if isinstance(row, Decision))
-    rows, problems, held = _chosen(pack, rows, options), [], 0
+    unaddressed = {"name", "address"}.isdisjoint(every_row.table.positions)
+    rows, problems, held = _chosen(pack, every_row, options), [], 0
     for row in review(pack, rows, Choices(), datetime.date.today()):
         if isinstance(row, BadRow):
             problems.append(row.problem)
@@ -92,7 +93,7 @@ def letters(options: Namespace) -> bool:
         pack = load_pack(files)
         every_row = read_rows(pack, options.decisions)
         rows = _chosen(pack, every_row, options)
-        run = Run(options.out, [row.id for row in every_row], printer, options.also)
+        run = Run(options.out, every_row.ids, printer, options.also)
         date = run.begin(options.date)
         if options.workspace:
             from cli.workspace import open_desk

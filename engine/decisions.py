@@ -14,9 +14,9 @@ from engine.errors import InputError, suggestion
 from engine.feature_columns import feature_headings, lacking, number_columns, read_features
 from engine.files import read_file
 from engine.money import rounded
-from engine.parsing import CellReader, flag_of, text_of
+from engine.parsing import CellReader, flag_of, infer_date_order, infer_decimal_mark, text_of
 from engine.schema import Notice, PackSpec, PremiumSpec, Value
-from engine.tables import Cell, Table, read_table, require_columns
+from engine.tables import Cell, Keeper, Table, read_table, require_columns
 
 RECORDED_OUTCOMES = ("approved", "declined", "withdrawn")
 
@@ -134,8 +134,22 @@ def decision_headings(spec: PackSpec) -> dict[str, str]:
     return {name: spec.columns.get(name, name) for name in names} | feature_headings(spec)
 
 
-def decisions_table(path: Path, spec: PackSpec) -> Table:
-    return read_table(read_file(path), str(path), decision_headings(spec), spec.input.encoding)
+def decisions_table(path: Path, spec: PackSpec, keep: Keeper = list) -> Table:
+    return read_table(read_file(path), str(path), decision_headings(spec), spec.input.encoding, keep)
+
+
+def with_notation(spec: PackSpec, table: Table) -> PackSpec:
+    """The pack with the decimal mark and the order of dates that the whole of this file shows."""
+    table.require(["id"])
+    if not table.rows:
+        raise InputError(f"{table.place}: there are no rows under the header. Add one row per decision.")
+    numbers = [*number_columns(spec), *_billing_columns(spec), "recorded_score"]
+    dates = [name for name in ("date", "reply_by", "notice_sent", "credit_score_date") if name in table.positions]
+    notation = {
+        "decimal": spec.input.decimal or infer_decimal_mark(table, numbers),
+        "dates": spec.input.dates or (infer_date_order(table, dates) if dates else None),
+    }
+    return spec.model_copy(update={"input": spec.input.model_copy(update=notation)})
 
 
 def read_decisions(
@@ -144,13 +158,8 @@ def read_decisions(
     fields_of: Callable[[str | None], Collection[str]],
     unscorable: Callable[[Decision], str | None],
 ) -> list[Decision | BadRow]:
-    """One entry per id, in the file's order. `fields_of` names the columns that a model version needs."""
-    table.require(["id"])
-    if not table.rows:
-        raise InputError(f"{table.place}: there are no rows under the header. Add one row per decision.")
-    ours = _own_columns(spec)
-    numbers = [*number_columns(spec), *_billing_columns(spec), "recorded_score"]
-    cells = CellReader(table, spec.input, numbers, ["date", "reply_by", "notice_sent", "credit_score_date"])
+    """One entry per id, in order. `spec` is `with_notation`; `fields_of` names the columns that a version needs."""
+    ours, cells = _own_columns(spec), CellReader(table, spec.input)
     parsers = _parsers(spec, cells)
     details = {
         name: cells.read(name, parsers.get(_APPLICANT_COLUMNS.get(name, ("", name))[1], text_of))

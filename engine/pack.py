@@ -8,7 +8,7 @@ from typing import TypeVar
 from engine.arrays import Floats
 from engine.cache import digest, pack_arrays, unpack_arrays
 from engine.curves import curve
-from engine.decisions import BadRow, Decision, decisions_table, read_decisions
+from engine.decisions import BadRow, Decision, decisions_table, read_decisions, with_notation
 from engine.explainer import Explainer
 from engine.model import Model
 from engine.pack_files import MANIFEST, PackFiles
@@ -19,6 +19,7 @@ from engine.premium.walk import walk
 from engine.reference import Reference
 from engine.results import Curve, Finding
 from engine.schema import DecisionSpec, ModelSpec, PackSpec, PremiumSpec, Scoring, TariffSpec, Value
+from engine.streaming import DecisionStream, SpilledRows
 from engine.tables import Table
 
 V = TypeVar("V", bound=ModelSpec | TariffSpec)
@@ -94,7 +95,13 @@ class Pack:
         return self.decisions_in(decisions_table(path, spec), spec)
 
     def decisions_in(self, table: Table, spec: PackSpec | None = None) -> list[Decision | BadRow]:
-        return read_decisions(table, spec or self.spec, self.features_of, self._unscorable)
+        return read_decisions(table, with_notation(spec or self.spec, table), self.features_of, self._unscorable)
+
+    def stream_decisions(self, path: Path) -> DecisionStream:
+        """The same entries as `read_decisions`, without holding them all in memory."""
+        table = decisions_table(path, self.spec, SpilledRows)
+        spec = with_notation(self.spec, table)
+        return DecisionStream(table, lambda part: read_decisions(part, spec, self.features_of, self._unscorable))
 
     def explain(self, decisions: Sequence[Decision]) -> list[Finding | None]:
         """Each decision by the version that made it; each premium from the term that it is compared with."""

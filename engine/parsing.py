@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -36,13 +36,11 @@ _NOTATIONS = {
 class CellReader:
     """Reads the columns of one table, and keeps the first problem of each row."""
 
-    def __init__(
-        self, table: Table, settings: InputSpec, number_columns: Iterable[str], date_columns: Iterable[str] = ()
-    ) -> None:
+    def __init__(self, table: Table, settings: InputSpec, number_columns: Iterable[str] = ()) -> None:
         self.table = table
         self.problems = dict(table.misshapen_rows())
-        self._dates = settings.dates or _infer_date_order(table, date_columns)
-        self.decimal = settings.decimal or _infer_decimal_mark(table, list(number_columns))
+        self._dates = settings.dates
+        self.decimal = settings.decimal or infer_decimal_mark(table, list(number_columns))
 
     def read(self, name: str, parse: Callable[[Cell], T]) -> list[T | None]:
         """Parse a column. `parse` raises ValueError with what is wrong and what to write instead."""
@@ -180,9 +178,9 @@ def _decimal_of(text: str, mark: str) -> Decimal | None:
     return Decimal(f"{'-' * negative}0{whole}.{match[2] or ''}{match[3] or ''}")
 
 
-def _infer_date_order(table: Table, names: Iterable[str]) -> str | None:
+def infer_date_order(table: Table, names: Collection[str]) -> str | None:
     """The order that dates such as 31/01/2027 prove, unless others prove the opposite."""
-    cells = {cell for name in names for cell in table.column(name) if isinstance(cell, str)}
+    cells = set().union(*(_texts(block, names) for block in table.blocks()))
     starts = [
         (int(match[1]), int(match[2])) for cell in cells if (match := re.match(r"\s*(\d\d?)[/-](\d\d?)[/-]", cell))
     ]
@@ -190,24 +188,27 @@ def _infer_date_order(table: Table, names: Iterable[str]) -> str | None:
     return orders.pop() if len(orders) == 1 else None
 
 
-def _infer_decimal_mark(table: Table, names: list[str]) -> str:
+def infer_decimal_mark(table: Table, names: Collection[str]) -> str:
     """The mark that most of the file's unambiguous numbers use."""
-    columns = {name: table.column(name) for name in names}
-    texts = {cell for column in columns.values() for cell in column if isinstance(cell, str)}
-    if table.delimiter != ";" and not any("," in text for text in texts):
+    if table.delimiter != ";" and not any("," in "".join(_texts(block, names)) for block in table.blocks()):
         return "point"
-    votes = {"point": 0, "comma": 0}
-    ambiguous = set()
-    for text in texts:
-        point, comma = (_decimal_of(text.strip(), mark) for mark in votes)
-        if (point is None) != (comma is None):
-            votes["comma" if point is None else "point"] += 1
-        elif point != comma:
-            ambiguous.add(text)
-    if ambiguous and votes["point"] == votes["comma"]:
-        name, row = next((name, row) for name in names for row, cell in enumerate(columns[name]) if cell in ambiguous)
+    votes, doubt = {"point": 0, "comma": 0}, None
+    for block in table.blocks():
+        ambiguous = set()
+        for text in _texts(block, names):
+            point, comma = (_decimal_of(text.strip(), mark) for mark in votes)
+            if (point is None) != (comma is None):
+                votes["comma" if point is None else "point"] += 1
+            elif point != comma:
+                ambiguous.add(text)
+        cells = ((row, name, cell) for name in names for row, cell in enumerate(block.column(name)))
+        doubt = doubt or next((f"{block.locate(r, n)}: in “{cell}”" for r, n, cell in cells if cell in ambiguous), None)
+    if doubt and votes["point"] == votes["comma"]:
         raise InputError(
-            f"{table.locate(row, name)}: in “{columns[name][row]}” the mark could part thousands or decimals. "
-            'Set [input] decimal = "point" or "comma" in pack.toml.'
+            f'{doubt} the mark could part thousands or decimals. Set [input] decimal = "point" or "comma" in pack.toml.'
         )
     return max(votes, key=votes.__getitem__)
+
+
+def _texts(table: Table, names: Iterable[str]) -> set[str]:
+    return {cell for name in names if name in table.positions for cell in table.column(name) if isinstance(cell, str)}

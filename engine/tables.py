@@ -6,11 +6,13 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from array import array
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import charset_normalizer
@@ -19,7 +21,10 @@ from engine.errors import InputError, suggestion
 from engine.limits import FILE_MEGABYTES, MEGABYTE, ROWS, check_size
 
 Cell = str | float | int | date | None
+Keeper = Callable[[Iterable[Sequence[Cell]]], Sequence[Sequence[Cell]]]
+"""Takes the rows as they are read, and holds them."""
 HEADER_SEARCH_ROWS = 30
+BLOCK = 2000
 
 
 class _Misquoted(list[Cell]):
@@ -54,6 +59,15 @@ class Table:
     def matched(self, wanted: Mapping[str, str]) -> "Table":
         """`wanted` maps our names for columns to the headings to look for."""
         return replace(self, positions=_match_columns(self.header, wanted, self.place))
+
+    def part(self, rows: Sequence[int]) -> "Table":
+        return replace(self, rows=[self.rows[at] for at in rows], row_numbers=[self.row_numbers[at] for at in rows])
+
+    def blocks(self) -> Iterator["Table"]:
+        """Few enough rows at a time to hold in memory."""
+        for first in range(0, len(self.rows), BLOCK):
+            rows = slice(first, first + BLOCK)
+            yield replace(self, rows=self.rows[rows], row_numbers=self.row_numbers[rows])
 
     def locate(self, row: int, name: str | None = None) -> str:
         column = f", column “{self.header[self.positions[name]]}”" if name else ""
@@ -93,34 +107,48 @@ def require_columns(place: str, lacking: Sequence[str], spare: Sequence[str]) ->
         raise LackingColumnsError("\n".join(problems), lacking)
 
 
-def read_table(content: bytes, place: str, wanted: Mapping[str, str], encoding: str | None = None) -> Table:
+def read_table(
+    content: bytes, place: str, wanted: Mapping[str, str], encoding: str | None = None, keep: Keeper = list
+) -> Table:
     """`wanted` maps our names for columns to the headings to look for."""
-    table = open_table(content, place, wanted.values(), encoding).matched(wanted)
+    table = open_table(content, place, wanted.values(), encoding, keep).matched(wanted)
     if not table.positions:
         expected = ", ".join(islice(wanted.values(), 4))
         raise InputError(f"{place}: no row names the columns. Add a header row with {expected} and so on.")
     return table
 
 
-def open_table(content: bytes, place: str, expected: Collection[str], encoding: str | None = None) -> Table:
+def open_table(
+    content: bytes, place: str, expected: Collection[str], encoding: str | None = None, keep: Keeper = list
+) -> Table:
     """A table with no columns matched yet. The `expected` headings, if there are any, help to find its header."""
     keys, delimiter = set(map(heading_key, expected)), None
     content = _unzipped(content, place) if content.startswith(b"\x1f\x8b") else content
     if content.startswith(b"PAR1"):
         rows = _parquet_rows(content, place)
     elif content.startswith(b"PK\x03\x04"):
-        rows = max(_workbook_sheets(content, place), key=lambda sheet: _find_header(sheet, keys)[0], default=[])
+        rows = iter(max(_workbook_sheets(content, place), key=lambda sheet: _find_header(sheet, keys)[0], default=[]))
     elif content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{place}: is encrypted or an old .xls. Save it as CSV, xlsx or Parquet.")
     else:
-        text = _decode(content, place, encoding)
-        opening = text[:100_000]
+        text = _as_text(content, place, encoding)
+        opening = text.read(100_000)
         delimiter = max(",;\t|", key=lambda mark: _find_header(_split(io.StringIO(opening, ""), mark), keys)[0])
+        text.seek(0)
         rows = _text_rows(text, delimiter, place)
-    header_at = _find_header(rows, keys)[1]
-    header = [str(cell or "").strip() for cell in rows[header_at]] if rows else []
-    numbers = [at + 1 for at in range(header_at + 1, len(rows)) if any(map(_is_filled, rows[at]))]
-    return Table(place, header, {}, [rows[number - 1] for number in numbers], numbers, delimiter)
+    top = list(islice(rows, HEADER_SEARCH_ROWS))
+    header_at = _find_header(top, keys)[1]
+    header = [str(cell or "").strip() for cell in top[header_at]] if top else []
+    numbers = array("L")
+
+    def filled_rows() -> Iterator[Sequence[Cell]]:
+        for number, row in enumerate(chain(top[header_at + 1 :], rows), header_at + 2):
+            _check_rows(number, place)
+            if any(map(_is_filled, row)):
+                numbers.append(number)
+                yield row
+
+    return Table(place, header, {}, keep(filled_rows()), numbers, delimiter)
 
 
 def _check_rows(count: int, place: str) -> None:
@@ -172,46 +200,57 @@ def _match_columns(header: Sequence[str], wanted: Mapping[str, str], place: str)
     return positions
 
 
-def _decode(content: bytes, place: str, encoding: str | None) -> str:
+def _as_text(content: bytes, place: str, encoding: str | None) -> io.TextIOWrapper:
     candidates = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
     match = charset_normalizer.from_bytes(content, cp_isolation=candidates, threshold=10).best()
     if match is None:
-        raise InputError(f"{place}: is not readable text. Save it as UTF-8, or set [input] encoding in pack.toml.")
-    return str(match)
+        raise _unreadable(place)
+    return io.TextIOWrapper(io.BytesIO(content), match.encoding.replace("utf_8", "utf_8_sig"), newline="")
+
+
+def _unreadable(place: str) -> InputError:
+    return InputError(f"{place}: is not readable text. Save it as UTF-8, or set [input] encoding in pack.toml.")
 
 
 def _split(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _text_rows(text: str, delimiter: str, place: str) -> list[Sequence[Cell]]:
-    rows: list[Sequence[Cell]] = []
-    stream = io.StringIO(text, newline="")
+def _text_rows(text: Iterable[str], delimiter: str, place: str) -> Iterator[Sequence[Cell]]:
+    of_this_row: list[str] = []
+    again: deque[str] = deque()
+
+    def lines() -> Iterator[str]:
+        for line in chain((again.popleft() for _ in range(len(again))), text):
+            of_this_row.append(line)
+            yield line
+
     while True:
-        start = stream.tell()
         try:
-            for row in _split(iter(stream.readline, ""), delimiter, strict=True):
-                rows.append(row)
-                start = stream.tell()
-                _check_rows(len(rows), place)
-            return rows
+            for row in _split(lines(), delimiter, strict=True):
+                of_this_row.clear()
+                yield row
+            return
         except csv.Error:
             # An unclosed quotation mark swallows the lines after it, so reading goes on from the very next one.
-            stream.seek(start)
-            rows.append(_Misquoted(cell.strip('"') for cell in stream.readline().strip().split(delimiter)))
+            yield _Misquoted(cell.strip('"') for cell in of_this_row[0].strip().split(delimiter))
+            again.extendleft(reversed(of_this_row[1:]))
+            of_this_row.clear()
+        except UnicodeError as error:
+            raise _unreadable(place) from error
 
 
-def _parquet_rows(content: bytes, place: str) -> list[Sequence[Cell]]:
+def _parquet_rows(content: bytes, place: str) -> Iterator[Sequence[Cell]]:
     import pyarrow.parquet
 
     try:
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content))
         _check_rows(file.metadata.num_rows, place)
-        table = file.read()
+        yield file.schema_arrow.names
+        for batch in file.iter_batches(BLOCK):
+            yield from zip(*(map(_parquet_cell, column.to_pylist()) for column in batch.columns), strict=True)
     except (OSError, ValueError) as error:
         raise InputError(f"{place}: is not a readable Parquet file ({error}). Export it again.") from error
-    columns = ([_parquet_cell(value) for value in column.to_pylist()] for column in table.columns)
-    return [table.column_names, *zip(*columns, strict=True)]
 
 
 def _parquet_cell(value: object) -> Cell:

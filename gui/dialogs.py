@@ -24,10 +24,10 @@ class FormDialog(QDialog):
         self._is_busy = False
         buttons = QDialogButtonBox()
         self.go = named(buttons.addButton(action, QDialogButtonBox.ButtonRole.ActionRole), action)
-        self.go.setDefault(True)
         named(buttons.addButton(QDialogButtonBox.StandardButton.Cancel), tr("Cancel"))
         buttons.rejected.connect(self.reject)
         self.setLayout(column(Label(introduction), fields, self.problem, buttons))
+        self.go.setDefault(True)  # Only inside the dialog does it stay the default after Cancel has had the focus.
         self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 72)
 
     def ask(self, tasks: Tasks, prepare: Callable[[], Callable[[], T]], done: Callable[[T], object]) -> None:

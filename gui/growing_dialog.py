@@ -14,9 +14,6 @@ class GrowingDialog(FormDialog):
     def __init__(self, parent: QWidget, title: str, introduction: str, action: str) -> None:
         self.fields = column()
         super().__init__(parent, title, introduction, self.fields, action)
-        # Told while it is inside the dialog, so that Enter comes back to it after Cancel has had the focus.
-        self.go.setDefault(False)
-        self.go.setDefault(True)
 
     def order_controls(self) -> None:
         """Qt's own order is that of creation, which puts the buttons first."""

@@ -219,7 +219,12 @@ def remedy(brief: Brief, words: Wording, in_full: bool = False) -> Iterator[Sect
         )
         and all(words.value(change.feature, found.facts[change.feature]) for change in option)
     ]
-    printable.sort(key=lambda option: leads.isdisjoint(brief.spec.reason_of(change.feature) for change in option))
+    printable.sort(
+        key=lambda option: (
+            option[0].unusual,
+            leads.isdisjoint(brief.spec.reason_of(change.feature) for change in option),
+        )
+    )
     blocks: list[Block] = []
     for option in printable if in_full else printable[:1]:
         if blocks:

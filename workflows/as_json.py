@@ -45,10 +45,12 @@ def _explanation(found: Explanation) -> Json:
         "others_counted": found.others_counted,
         "model_version": found.model_version,
         "method": found.method,
+        "is_estimate": found.is_estimate,
     }
     if found.remedy:
         options = [list(map(_change, option)) for option in found.remedy.options]
         body["remedy"] = {"status": found.remedy.status, "proved": found.remedy.proved, "options": options}
+        body["remedy"]["unusual"] = [option[0].unusual for option in found.remedy.options]
     return body
 
 
@@ -89,4 +91,5 @@ def _walk(walk: Walk) -> Json:
             if term
         ],
         "method": walk.method,
+        "is_estimate": walk.is_estimate,
     }

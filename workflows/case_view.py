@@ -151,7 +151,7 @@ def fact_fields(desk: Desk, case: Case) -> list[FactField]:
     words, fields = handler_wording(pack.spec), []
     known = {} if pack.spec.recorded else {f.name: f for m in pack.models(_version(case)) for f in m.fields}
     for name, feature in pack.spec.features.items():
-        if name in facts:
+        if name in facts and not feature.derived:
             value = known[name].canonical(facts[name]) if name in known else facts[name]
             seen = [] if pack.spec.recorded else pack.reference(_version(case)).columns.get(name, [])
             labels = list(known[name].categories if name in known else sorted(set(seen) - {None}, key=str))

@@ -21,7 +21,7 @@ from engine.schema import ModelSpec
 from letters.brief import Choices
 from letters.markup import print_job
 from workflows.holds import describe
-from workflows.review import Reviewed, load_pack, open_files, review
+from workflows.review import Reviewed, checked_for_letters, load_pack, open_files, review
 
 if TYPE_CHECKING:
     from engine.model import Model
@@ -75,7 +75,7 @@ def checked_pack(path: Path) -> "Pack":
     if files := files or _salvaged_files(path):
         pack, spec = load_pack(files), files.spec
         attempt(check_coherent, spec, files.manifest.place)
-        attempt(lambda: pack.files.assets)
+        attempt(checked_for_letters, files)
         for entry in spec.models:
             names = [entry.file] if isinstance(entry, ModelSpec) else [n for c in entry.all_covers for n in c.files]
             sources = [attempt(files.source, name) for name in (*names, entry.reference)]

@@ -50,6 +50,8 @@ def typed_facts(spec: PackSpec, texts: Mapping[str, str]) -> dict[str, Value]:
     for name, text in texts.items():
         if name not in spec.features:
             raise InputError(tr("The pack has no feature “{name}”.", name=name) + suggestion(name, spec.features))
+        if spec.features[name].derived:
+            raise InputError(tr("“{name}” is worked out from other details. Correct those instead.", name=name))
         try:
             facts[name] = parse_value(spec.features[name], text, _decimal_mark())
         except ValueError as error:

@@ -11,6 +11,7 @@ from engine.errors import InputError, suggestion
 from engine.holds import is_override, needs_letter
 from engine.pack_files import PackFiles
 from engine.results import Explanation, Finding, Hold
+from engine.streaming import DecisionStream
 from letters.brief import Brief, Choices
 from letters.compose import compose
 from letters.document import Letter
@@ -55,8 +56,10 @@ class Reviewed:
 
 
 def open_files(path: Path) -> PackFiles:
-    """A pack's settings, checked as far as they can be without its models."""
-    files = PackFiles.open(path)
+    return checked_for_letters(PackFiles.open(path))
+
+
+def checked_for_letters(files: PackFiles) -> PackFiles:
     problems = [
         f"`reasons.{code}.standard` is “{reason.standard}”. Use a code from the manual."
         + suggestion(reason.standard, STANDARD_REASONS)
@@ -92,20 +95,20 @@ def load_pack(files: PackFiles) -> "Pack":
     return Pack(files)
 
 
-def read_rows(pack: "Pack", path: Path) -> list[Decision | BadRow]:
+def read_rows(pack: "Pack", path: Path) -> DecisionStream:
     """Bad rows are passed on among the good, unless there are no good ones."""
-    rows = pack.read_decisions(path)
-    problems = [row.problem for row in rows if isinstance(row, BadRow)]
-    if len(problems) == len(rows):
+    rows = pack.stream_decisions(path)
+    if isinstance(rows[0], BadRow) and all(isinstance(row, BadRow) for row in rows):
+        problems = [row.problem for row in rows[:PROBLEMS_SHOWN] if isinstance(row, BadRow)]
         more = [f"{path}: and {len(rows) - PROBLEMS_SHOWN} more rows."] if len(rows) > PROBLEMS_SHOWN else []
-        raise InputError("\n".join([*problems[:PROBLEMS_SHOWN], *more]))
+        raise InputError("\n".join([*problems, *more]))
     return rows
 
 
-def only(rows: Sequence[Decision | BadRow], identifier: str, path: Path) -> Decision:
-    row = next((row for row in rows if row.id == identifier.strip()), None)
-    if row is None:
-        raise InputError(f"{path}, column “id”: no row has “{identifier}”. Check the id.")
+def only(rows: DecisionStream, identifier: str) -> Decision:
+    if identifier.strip() not in rows.ids:
+        raise InputError(f"{rows.table.place}, column “id”: no row has “{identifier}”. Check the id.")
+    row = rows[rows.ids.index(identifier.strip())]
     if isinstance(row, BadRow):
         raise InputError(row.problem)
     return row

@@ -34,7 +34,7 @@ class Prints(Protocol):
     def submit(self, job: PrintJob) -> Future[bytes]: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ManifestRow:
     id: str
     status: Literal["written", "held", "failed", "not-needed"]
@@ -60,7 +60,7 @@ class Run:
         """`ids` are all those in the file, so that a letter has the same name whichever rows are run."""
         self.folder = folder
         self._printer, self._also = printer, also
-        self._stems = _stems(ids)
+        self._clashing = _clashing(ids)
         with writing_to(folder):
             folder.mkdir(0o700, parents=True, exist_ok=True)
             (folder / JOURNAL).touch(0o600)
@@ -166,7 +166,7 @@ class Run:
         return "; ".join(names)
 
     def _without_letter(self, row: ManifestRow) -> ManifestRow:
-        for at in range(4 if row.id else 0):
+        for at in range(4 if row.id and self._written else 0):
             self._set_aside(self._stem(row.id, at), SUFFIXES.values())
         return row
 
@@ -178,19 +178,15 @@ class Run:
                     path.replace(f"{path}.superseded")
 
     def _stem(self, identifier: str, applicant: int) -> str:
-        return self._stems[identifier] + (f"~joint{applicant}" if applicant else "")
+        return safe_stem(identifier, identifier in self._clashing) + (f"~joint{applicant}" if applicant else "")
 
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def _stems(ids: Iterable[str]) -> dict[str, str]:
+def _clashing(ids: Iterable[str]) -> set[str]:
     """Some file systems ignore case, so the second of two such ids gets a mark."""
-    stems: dict[str, str] = {}
-    taken: set[str] = set()
-    for identifier in ids:
-        key = unicodedata.normalize("NFKC", identifier).casefold()
-        stems.setdefault(identifier, safe_stem(identifier, distinct=key in taken))
-        taken.add(key)
-    return stems
+    first_with: dict[str, str] = {}
+    keyed = ((unicodedata.normalize("NFKC", identifier).casefold(), identifier) for identifier in ids)
+    return {identifier for key, identifier in keyed if first_with.setdefault(key, identifier) != identifier}

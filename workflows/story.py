@@ -80,6 +80,7 @@ def story(spec: PackSpec, decision: Decision, finding: Finding | None, own_reaso
     notes = (
         [tr("A person gave these reasons. They are recorded, not checked.")] if own else list(_notes(finding, words))
     )
+    notes += [_estimate_note()] if finding.is_estimate else []
     notes += _notice_differences(decision, finding, words)
     technical = (
         tr("Model version {version}", version=finding.model_version),
@@ -104,6 +105,10 @@ def story(spec: PackSpec, decision: Decision, finding: Finding | None, own_reaso
         tuple(_remedy(finding, words)),
         technical,
     )
+
+
+def _estimate_note() -> str:
+    return tr("These figures are estimates: this kind of model cannot be split up exactly.")
 
 
 def _headline(decision: Decision, found: Explanation) -> str:
@@ -185,8 +190,12 @@ def _remedy(found: Explanation, words: Wording) -> Iterator[str]:
     elif remedy.status == "unknown":
         yield tr("No change was found, but that does not prove that there is none.")
     elif remedy.status == "narrow":
-        yield tr("These work only within a narrow range, so the letter leaves them out.")
-    yield from (current().listed([_change(found, change, words) for change in option]) for option in remedy.options)
+        yield tr("These only just work, or only within a narrow range, so the letter leaves them out.")
+    for option in remedy.options:
+        changes = current().listed([_change(found, change, words) for change in option])
+        yield (
+            tr("{changes}. No past applicant is near these values.", changes=changes) if option[0].unusual else changes
+        )
 
 
 def _change(found: Explanation, change: Change, words: Wording) -> str:
@@ -280,6 +289,7 @@ def _of_a_price(walk: Walk, words: Wording) -> Story:
         headline = tr("Unchanged at {after}", **values)
     reasons = tuple(premium_text.line_sentences(walk, line, words, for_handler=True) for line in walk.leads)
     notes = [] if walk.is_checked else [tr("Recorded, not checked: there is no model to check this against.")]
+    notes += [_estimate_note()] if walk.is_estimate else []
     if walk.opposing:
         sentences = premium_text.line_sentences(walk, walk.opposing, words, for_handler=True)
         notes.append(tr("The other way: {line}", line=sentences.text))
