@@ -52,7 +52,8 @@ def decisions(data: pd.DataFrame, target: str, pack: Pack, out: Path, rounds: in
     past = np.random.default_rng(0).random(len(data)) < 2 / 3
     model = train(inputs[past], data[target][past], pack, rounds, objective="binary", **settings)
     model.save_model(out / "model.txt")
-    data[past][[*names, target]].to_csv(out / "reference.csv", index=False)
+    report = tomllib.loads((out / "report.toml").read_text("utf-8")) if (out / "report.toml").is_file() else {}
+    data[past][[*names, target, *report.get("groups", [])]].to_csv(out / "reference.csv", index=False)
     new = data[~past][names].assign(recorded_score=model.predict(inputs[~past]).round(6))
     addressed(new, new.index + 1, "Applicant").to_csv(out / "decisions.csv", index=False)
 
@@ -136,8 +137,8 @@ EXAMPLES: dict[str, Callable[[Path, Pack, Path], None]] = {
 
 def build(name: str, source: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
-    manifest = shutil.copy(Path(__file__).with_name(name) / "pack.toml", out)
-    EXAMPLES[name](source, tomllib.loads(Path(manifest).read_text("utf-8")), out)
+    shutil.copytree(Path(__file__).with_name(name), out, dirs_exist_ok=True)
+    EXAMPLES[name](source, tomllib.loads((out / "pack.toml").read_text("utf-8")), out)
 
 
 if __name__ == "__main__":
