@@ -1,5 +1,6 @@
 """Data goes to stdout; messages and progress go to stderr."""
 
+import logging
 import re
 import sys
 import time
@@ -28,6 +29,16 @@ def say_problems(problems: list[str]) -> None:
         say(problem)
     if len(problems) > PROBLEMS_SHOWN:
         say(f"… and {len(problems) - PROBLEMS_SHOWN:,} more.")
+
+
+class Messages(logging.Handler):
+    """Says what is logged. A step of progress overwrites the one before it, and an empty one clears the line."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.name.endswith(".progress"):
+            print(f"\r{record.getMessage():<60}\r", end="", file=sys.stderr, flush=True)
+        else:
+            say(self.format(record))
 
 
 def with_progress(items: Iterable[T], total: int) -> Iterator[T]:
