@@ -54,8 +54,8 @@ analysis = Analysis(
         "psycopg_binary",
         "sqlalchemy.dialects.postgresql",
     ],
-    # numba keys its cache on source files, and so do we.
-    module_collection_mode={name: "py" for name in PACKAGES} | {"shap": "py"},
+    # numba keys its cache on source files, and so do we. One of LightGBM's modules is run from its file.
+    module_collection_mode=dict.fromkeys([*PACKAGES, "lightgbm", "shap"], "py"),
     runtime_hooks=[str(HERE / "frozen_fonts.py")],
     excludes=["IPython", "distributed", "mypy", "pytest", "tkinter"],
 )

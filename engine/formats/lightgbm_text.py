@@ -1,15 +1,16 @@
 """LightGBM's text format. The splits follow `Tree::NumericalDecision` and `Tree::CategoricalDecision`."""
 
+import json
 import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import lightgbm
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints, starts
 from engine.errors import InputError
 from engine.formats import Link, NativeModel, as_label, chosen_rounds
+from engine.formats.lightgbm_library import VERSION, Booster
 from engine.formats.terms import Terms, Trees
 from engine.limits import check_trees
 from engine.schema import Scoring
@@ -33,7 +34,7 @@ class _Splits(NamedTuple):
 
 
 class LightGBMText(NativeModel):
-    library = f"lightgbm {lightgbm.__version__}"
+    library = f"lightgbm {VERSION}"
 
     def __init__(self, content: bytes, place: str, scoring: Scoring) -> None:
         self._place = place
@@ -59,17 +60,19 @@ class LightGBMText(NativeModel):
         settings = _settings(header)
         self.link = self._link(settings.get("objective", "custom"))
         try:
-            self._booster = lightgbm.Booster(model_str=text)
-        except (lightgbm.basic.LightGBMError, ValueError) as error:
+            self._booster = Booster(text, len(self._blocks))
+            # The Python package adds this last line, with the labels of a training frame's categories.
+            frame_labels = json.loads(text.partition("\npandas_categorical:")[2] or "null")
+        except ValueError as error:
             raise self._refusal(f"is damaged ({str(error).strip()}). Save it again") from error
-        self.inputs = self._booster.feature_name()
+        self.inputs = [name for name in settings["feature_names"].split(" ") if name]
         self.is_named = self.inputs != [f"Column_{at}" for at in range(len(self.inputs))]
         self.categorical_codes = {
             position: [int(code) for code in summary.split(":") if int(code) >= 0]
             for position, summary in enumerate(settings["feature_infos"].split())
             if summary != "none" and not summary.startswith("[")
         }
-        self.category_lists = [list(map(as_label, labels)) for labels in self._booster.pandas_categorical or []]
+        self.category_lists = [list(map(as_label, labels)) for labels in frame_labels or []]
 
     def input_name(self, feature: str) -> str:
         return feature.replace(" ", "_")
@@ -102,7 +105,7 @@ class LightGBMText(NativeModel):
         return left
 
     def predict(self, values: Floats) -> Floats:
-        return np.asarray(self._booster.predict(values, num_iteration=len(self._blocks), num_threads=1))
+        return self._booster.predict(values)
 
     def _refusal(self, problem: str) -> InputError:
         return InputError(f"{self._place}: the LightGBM model {problem}.")
