@@ -64,10 +64,10 @@ class Contest:
             case ev.OutcomeApproved():
                 return replace(self, status="closed")
             case ev.ContestReopened(date):
+                reopened = replace(self, status="reopened", closing=None, reopened=date)
                 # Until the customer has had an answer, the first clock is still running.
-                if not any(sent.kind in ANSWERS for sent in self.sent):
-                    return replace(self, status="reopened", closing=None, reopened=date)
-                return replace(self, status="reopened", closing=None, reopened=date, started=date, sent=())
+                answers = [sent.date for sent in self.sent if sent.kind in ANSWERS]
+                return replace(reopened._acknowledged(min(answers)), started=date, sent=()) if answers else reopened
             case ev.ContestReferred() as referral:
                 return replace(
                     self, status="referred" if self.closing else self.status, referral=referral, referral_result=None

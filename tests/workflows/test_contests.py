@@ -225,3 +225,15 @@ def test_an_unsent_notice_has_a_clock_that_a_letter_sent_elsewhere_stops(lender,
     at("attach", case, lender.decisions, "--letter", "decline", "--sent", "2026-11-20")
     assert "done on November 20, 2026" in at("show", case).out
     assert state(at, case) == "sent"
+
+
+def test_an_answer_stands_for_the_acknowledgement_after_reopening(tmp_path, at):
+    lender = complete_lender(tmp_path / "pack").save(regime="uk")
+    case = declined_ids(lender)[0]
+    at("import", lender.folder, lender.decisions)
+    assert "Acknowledge by" in at("contest", "open", case, "--received", "2027-01-04", "--grounds", "Unfair").err
+    at("contest", "close", case, "--outcome", "not-upheld", "--note", "Checked")
+    issued(at, tmp_path, case, "--section", "Our finding", "The decision was right.")
+    clocks = at("contest", "reopen", case, "--reason", "More evidence").err
+    assert "Answer by" in clocks
+    assert "Acknowledge by" not in clocks
