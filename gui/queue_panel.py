@@ -96,7 +96,7 @@ def _due(case: Summary) -> str:
         return ""
     if days <= 0:
         return trn("{count} day late", "{count} days late", -days) if days else tr("Today")
-    return QLocale().toString(QDate(case.due.year, case.due.month, case.due.day), "d MMM")
+    return QLocale().toString(QDate(case.due.year, case.due.month, case.due.day), tr("d MMM"))
 
 
 class QueuePanel(QWidget):

@@ -29,6 +29,7 @@ from PySide6.QtWidgets import (
 )
 
 from gui import theme
+from locales.interface import tr
 
 if TYPE_CHECKING:
     from letters.document import Paragraph
@@ -131,7 +132,7 @@ class DateBox(QDateEdit):
     def __init__(self, name: str) -> None:
         super().__init__(QDate.currentDate())
         named(self, name)
-        self.setDisplayFormat("d MMM yyyy")
+        self.setDisplayFormat(tr("d MMM yyyy"))
 
     @property
     def value(self) -> datetime.date:

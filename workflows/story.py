@@ -191,11 +191,11 @@ def _remedy(found: Explanation, words: Wording) -> Iterator[str]:
         yield tr("No change was found, but that does not prove that there is none.")
     elif remedy.status == "narrow":
         yield tr("These only just work, or only within a narrow range, so the letter leaves them out.")
-    for option in remedy.options:
+    for at, option in enumerate(remedy.options):
         changes = current().listed([_change(found, change, words) for change in option])
-        yield (
-            tr("{changes}. No past applicant is near these values.", changes=changes) if option[0].unusual else changes
-        )
+        if option[0].unusual:
+            changes = tr("{changes}. No past applicant is near these values.", changes=changes)
+        yield tr("Or: {changes}", changes=changes) if at else changes
 
 
 def _change(found: Explanation, change: Change, words: Wording) -> str:
