@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
@@ -88,7 +89,9 @@ class Language:
         if whole:
             pattern = copy.copy(pattern)
             pattern.frac_prec = (0, 0)
-        return str(pattern.apply(exact, self.locale, currency, currency_digits=not whole, decimal_quantization=False))
+        text = pattern.apply(exact, self.locale, currency, currency_digits=not whole, decimal_quantization=False)
+        # CLDR parts a code such as CHF from the digits, and Babel leaves that rule out.
+        return re.sub(r"(?<=[A-Z])(?=\d)", "\xa0", text)
 
     def signed_money(self, amount: Decimal, currency: str) -> str:
         return ("+" if amount > 0 else "–" if amount else "") + self.money(abs(amount), currency)

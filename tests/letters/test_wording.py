@@ -75,6 +75,7 @@ def test_the_year_is_the_calendar_year(day):
 
 
 def test_money_follows_the_locale():
+    assert language("en_GB").money(1987, "CHF", short=True) == "CHF\xa01,987"
     found = [language(code).money(Decimal("1234.50"), "EUR") for code in ("en_US", "de", "fr")]
     assert found == ["€1,234.50", "1.234,50\xa0€", "1\u202f234,50\xa0€"]
 
