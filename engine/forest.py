@@ -10,14 +10,20 @@ from engine.axes import Axes, Axis
 from engine.cache import Arrays, digest
 from engine.formats.terms import Terms, Trees
 from engine.kernels.boxes import WORD, Boxes, fill_masks, trace_paths
+from engine.kernels.nodes import Nodes, walked_scores
 from engine.kernels.scoring import raw_scores
 
 FORMAT = 1
+# Past either of these, walking the trees is the quicker or the leaner way to score.
+MOST_MASK_BYTES = 2**27
+MOST_WORDS_PER_TREE = 128
+FLAGS_AT_ONCE = 2**22
 
 
 class Forest:
-    def __init__(self, axes: Axes, boxes: Boxes, leaf_counts: Ints) -> None:
+    def __init__(self, axes: Axes, nodes: Nodes, boxes: Boxes, leaf_counts: Ints) -> None:
         self.axes = axes
+        self.nodes = nodes
         self.boxes = boxes
         self.leaf_counts = leaf_counts
 
@@ -25,19 +31,24 @@ class Forest:
     def build(cls, terms: Terms, axes: Sequence[Axis]) -> "Forest":
         """Raises ValueError if the nodes do not form trees."""
         trees = terms.trees
-        leaf_parent, node_parent = _parents(trees, len(axes))
+        _check_shape(trees, len(axes))
         leaf_start = starts(-(-trees.leaf_counts // WORD) * WORD)
-        real = _real_leaves(leaf_start, trees.leaf_counts)
-        value, padded_parent = np.zeros(len(real)), np.full(len(real), -1)
-        value[real], padded_parent[real] = trees.leaf_value, leaf_parent
+        real = np.flatnonzero(_real_leaves(leaf_start, trees.leaf_counts))
+        value = np.zeros(leaf_start[-1])
+        value[real] = trees.leaf_value
 
-        node_row, sides, used = np.empty(len(node_parent), np.int64), [], 0
-        for field, axis in enumerate(axes):
-            nodes = np.flatnonzero(trees.node_input == field)
-            node_row[nodes] = used + axis.size * np.arange(len(nodes))
-            sides.append(terms.goes_left(nodes, axis.representatives()).ravel())
-            used += len(sides[-1])
-        all_axes, goes_left = Axes(axes), np.concatenate(sides)
+        starts_left, turn_start, turns = _turns(terms, axes)
+        children = np.where(starts_left, [trees.left, trees.right], [trees.right, trees.left]).T
+        children[children < 0] = ~real[~children[children < 0]]
+        # One list of parents serves both: a link to a leaf counts from its end.
+        parent = np.full(len(children) + len(value), -1)
+        parent[children.ravel()] = np.arange(children.size)
+        root = ~leaf_start[:-1]
+        while (climbing := parent[root] >= 0).any():
+            root[climbing] = parent[root[climbing]] >> 1
+        nodes = Nodes(_narrow(root), _narrow(trees.node_input), _narrow(children), turn_start, _narrow(turns))
+        all_axes = Axes(axes)
+        node_parent, leaf_parent = parent[: len(children)], parent[::-1][: len(value)].copy()
 
         conditions = runs = 0
         for _ in ("measure", "fill"):
@@ -50,17 +61,16 @@ class Forest:
                 np.empty(runs, np.int32),
                 np.empty(runs, np.int32),
             )
-            conditions, runs = trace_paths(
-                padded_parent, node_parent, trees.node_input, node_row, goes_left, all_axes.sizes, *boxes[2:]
-            )
-        return cls(all_axes, boxes, trees.leaf_counts)
+            conditions, runs = trace_paths(nodes, leaf_parent, node_parent, all_axes.sizes, boxes)
+        return cls(all_axes, nodes, boxes, trees.leaf_counts)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Forest":
         edges = np.split(arrays["edges"], arrays["edge_start"][1:-1])
         codes = np.split(arrays["codes"], arrays["code_start"][1:-1])
         axes = Axes([Axis(*parts) for parts in zip(edges, codes, arrays["is_category"].tolist(), strict=True)])
-        return cls(axes, Boxes(*(arrays[name] for name in Boxes._fields)), arrays["leaf_counts"])
+        nodes = Nodes(*(arrays[name] for name in Nodes._fields))
+        return cls(axes, nodes, Boxes(*(arrays[name] for name in Boxes._fields)), arrays["leaf_counts"])
 
     def to_arrays(self) -> Arrays:
         return {
@@ -68,6 +78,7 @@ class Forest:
             "leaf_counts": self.leaf_counts,
             "is_category": np.array([axis.is_category for axis in self.axes]),
             **{name: getattr(self.axes, name) for name in ("edges", "edge_start", "codes", "code_start")},
+            **self.nodes._asdict(),
             **self.boxes._asdict(),
         }
 
@@ -76,7 +87,7 @@ class Forest:
         return digest(self.to_arrays().values())
 
     @cached_property
-    def masks(self) -> Words:
+    def _masks(self) -> Words:
         """For each cell of each field, one bit per leaf that a row in that cell can still reach."""
         real = np.packbits(_real_leaves(self.boxes.leaf_start, self.leaf_counts), bitorder="little").view(np.uint32)
         masks = np.zeros((self.axes.offsets[-1] + 1, len(real)), np.uint32)
@@ -84,20 +95,45 @@ class Forest:
         return masks
 
     def raw(self, cells: Cells) -> Floats:
-        return raw_scores(cells, self.axes.offsets, self.masks, self.boxes.value)
+        words = len(self.boxes.value) // WORD
+        too_large = 4 * words * self.axes.offsets[-1] > MOST_MASK_BYTES
+        if too_large or words * len(self.axes) > MOST_WORDS_PER_TREE * len(self.leaf_counts):
+            return walked_scores(cells, self.nodes, self.boxes.value)
+        return raw_scores(cells, self.axes.offsets, self._masks, self.boxes.value)
 
 
 def _real_leaves(leaf_start: Ints, leaf_counts: Ints) -> Flags:
     return np.arange(leaf_start[-1]) < np.repeat(leaf_start[:-1] + leaf_counts, np.diff(leaf_start))
 
 
-def _parents(trees: Trees, inputs: int) -> tuple[Ints, Ints]:
-    """Each leaf's and each node's parent, as `trace_paths` wants them."""
+def _narrow(numbers: Ints) -> Cells:
+    return np.ascontiguousarray(numbers, np.int32)
+
+
+def _turns(terms: Terms, axes: Sequence[Axis]) -> tuple[Flags, Ints, Ints]:
+    """Whether each node sends cell 0 left, and the runs of cells that it sends the other way."""
+    node_input = terms.trees.node_input
+    starts_left, owners, cells = np.zeros(len(node_input), np.bool_), [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    for field, axis in enumerate(axes):
+        nodes, values = np.flatnonzero(node_input == field), axis.representatives()
+        for some in np.array_split(nodes, 1 + len(nodes) * axis.size // FLAGS_AT_ONCE):
+            left = terms.goes_left(some, values)
+            starts_left[some] = left[:, 0]
+            # Comparing the last cell with the first closes a run that reaches the end.
+            rows, before = np.divmod(np.flatnonzero(left != np.roll(left, -1, axis=1)), axis.size)
+            owners.append(some[rows])
+            cells.append(before + 1)
+    owner = np.concatenate(owners)
+    turns = np.concatenate(cells)[np.argsort(owner, kind="stable")].reshape(-1, 2)
+    return starts_left, starts(np.bincount(owner, minlength=len(node_input)) // 2), turns
+
+
+def _check_shape(trees: Trees, inputs: int) -> None:
+    """Kernels and the native library index without checks, so a damaged file has to stop here."""
     nodes, leaves = len(trees.node_input), len(trees.leaf_value)
     children = np.column_stack([trees.right, trees.left]).ravel()
     links = np.arange(len(children))
     is_node = children >= 0
-    # Kernels and the native library index without checks, so a damaged file has to stop here.
     if (
         len(np.unique(children)) != 2 * nodes
         or leaves != trees.leaf_counts.sum()
@@ -106,6 +142,3 @@ def _parents(trees: Trees, inputs: int) -> tuple[Ints, Ints]:
         or not np.all((trees.node_input >= 0) & (trees.node_input < inputs))
     ):
         raise ValueError("its nodes do not form trees")
-    leaf_parent, node_parent = np.full(leaves, -1), np.full(nodes, -1)
-    leaf_parent[~children[~is_node]], node_parent[children[is_node]] = links[~is_node], links[is_node]
-    return leaf_parent, node_parent

@@ -212,7 +212,7 @@ class Model:
             np.unique(terms.edges(at)) if terms and not field.spec.is_category else NO_EDGES
             for at, field in enumerate(self.fields)
         ]
-        if terms and _table_bytes(terms.trees, edges) > EXACT_MEGABYTES * MEGABYTE:
+        if terms and _table_bytes(terms.trees) > EXACT_MEGABYTES * MEGABYTE:
             terms, edges = None, [NO_EDGES] * len(edges)
         slopes = np.array([terms.slopes.get(at, 0.0) if terms else 0.0 for at in range(len(self.fields))])
         for at in np.flatnonzero(slopes) if terms else range(len(self.fields)):
@@ -246,10 +246,9 @@ def in_own_order(columns: Sequence[Floats]) -> Floats:
     return rows
 
 
-def _table_bytes(trees: Trees, edges: Sequence[Floats]) -> int:
-    """A bit for each leaf and cell and, while the forest is built, a byte for each node and cell of its field."""
-    cells = np.array([len(own) for own in edges])
-    return len(trees.leaf_value) * int(cells.sum()) // 8 + int(cells[trees.node_input].sum())
+def _table_bytes(trees: Trees) -> int:
+    """Roughly, of the reference's patterns: each leaf has more in a larger tree, and saving them takes a copy."""
+    return int((trees.leaf_counts * np.minimum(2 * trees.leaf_counts, 400)).sum()) * 12
 
 
 def _quantiles(column: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The exact search for the fewest, then smallest, changes that lead to approval."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -70,15 +70,16 @@ class RemedySearch:
             moves.effort[smaller][tie.is_broken(moves.value[smaller], values[tie.larger])] = np.inf
             moves.effort[larger][tie.is_broken(values[tie.smaller], moves.value[larger])] = np.inf
         movable = np.minimum.reduceat(moves.effort, offsets) < np.inf
-        near = near_leaves(self._forest.boxes, self._forest.masks, offsets + cells, movable, policy.adverse)
-        case = _Case(cells, moves, near, policy.worst_passing - policy.adverse * raw)
+        find_near = partial(near_leaves, self._forest.boxes, self._forest.nodes, cells, movable, policy.adverse)
+        case = _Case(cells, moves, find_near(False), policy.worst_passing - policy.adverse * raw)
         stopped = np.flatnonzero(policy.barred[offsets + cells])
 
         fields = np.flatnonzero(movable)
         singles = self._search(case, np.column_stack([fields, np.full(len(fields), NO_FIELD)]), stopped)
         rounds = [singles]
         if self._max_changes > 1 and not np.isfinite(singles.efforts[:, STURDY]).any():
-            synergy = (near.synergy + near.synergy.T)[np.ix_(fields, fields)]
+            case = replace(case, near=find_near(True))
+            synergy = (case.near.synergy + case.near.synergy.T)[np.ix_(fields, fields)]
             best_possible = singles.mildest[:, None] + singles.mildest + synergy
             promising = np.argwhere(np.triu(best_possible <= case.allowance + 1e-9, 1))
             rounds.append(self._search(case, fields[promising], stopped))
@@ -112,7 +113,7 @@ class RemedySearch:
     def _option(self, case: _Case, pair: Ints, landing: Ints, kind: int) -> tuple[Change, ...]:
         """The changes, each with its range grown away from the case while every cell in it passes."""
         axes = self._forest.axes
-        surface = harm_surface(self._forest.boxes, case.near, axes.offsets, self._policy.barred, *pair.tolist())
+        surface, *bands = harm_surface(self._forest.boxes, case.near, axes.offsets, self._policy.barred, *pair.tolist())
         passing: Flags = surface <= case.allowance
         far = [
             case.moves.reach[axes.offsets[field] + cell] if kind == STURDY and field != NO_FIELD else cell
@@ -125,8 +126,9 @@ class RemedySearch:
             if axes[field].is_category:
                 changes.append(Change(name, self._fields[field].label_of(to)))
                 continue
-            first, last = sorted((landing[1 - side], far[1 - side]))
-            line = np.all((passing.T if side else passing)[: axes[field].ordered, first : last + 1], axis=1)
+            first, last = sorted(bands[1 - side][[landing[1 - side], far[1 - side]]])
+            by_band = (passing.T if side else passing)[:, first : last + 1].all(axis=1)
+            line = np.asarray(by_band)[bands[side][: axes[field].ordered]]
             up = bool(cell > case.cells[field])
             ahead = line[cell:] if up else line[cell::-1]
             length = len(ahead) if ahead.all() else int(ahead.argmin())

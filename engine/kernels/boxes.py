@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Cells, Flags, Floats, Ints, Words
+from engine.arrays import Cells, Floats, Ints, Words
 from engine.kernels import kernel
+from engine.kernels.nodes import Nodes
 
 WORD = 32
 
@@ -26,58 +27,53 @@ class Boxes(NamedTuple):
 
 
 @kernel
-def trace_paths(
-    leaf_parent: Ints,
-    node_parent: Ints,
-    node_field: Ints,
-    node_row: Ints,
-    goes_left: Flags,
-    sizes: Ints,
-    condition_start: Ints,
-    field: Cells,
-    run_start: Ints,
-    run_first: Cells,
-    run_stop: Cells,
-) -> tuple[int, int]:
+def trace_paths(nodes: Nodes, leaf_parent: Ints, node_parent: Ints, sizes: Ints, boxes: Boxes) -> tuple[int, int]:
     """Fill the box arrays by climbing from each leaf; return how many conditions and runs there are.
 
-    A parent is 2 * node + (1 if reached by its left branch), or -1 at a root. Arrays too short for the
-    result are left unfilled, so a first call with empty ones measures them.
+    A parent is 2 * node + the side of its child, or -1 at a root. Arrays too short for the result are left
+    unfilled, so a first call with empty ones measures them.
     """
-    allowed = np.empty((len(sizes), sizes.max() + 1), np.bool_)
-    on_path = np.empty(len(sizes), np.int64)
-    last_leaf = np.full(len(sizes), -1)
+    # The stretches of cells that leave the path, as field, first cell and stop, in that order.
+    lost = np.empty((len(nodes.turns) + len(nodes.tested), 3), np.int64)
     conditions = runs = 0
     for leaf in range(len(leaf_parent)):
-        count = 0
-        parent = leaf_parent[leaf]
+        count, parent = 0, leaf_parent[leaf]
         while parent >= 0:
-            node, went_left = parent >> 1, parent & 1 == 1
-            f = node_field[node]
-            row, sides = allowed[f], goes_left[node_row[node] :]
-            if last_leaf[f] != leaf:
-                last_leaf[f] = leaf
-                on_path[count] = f
-                count += 1
-                row[: sizes[f]] = True
-                row[sizes[f]] = False
-            for cell in range(sizes[f]):
-                row[cell] &= sides[cell] == went_left
+            node, side = parent >> 1, parent & 1
+            f, begin, end = nodes.tested[node], nodes.turn_start[node], nodes.turn_start[node + 1]
+            # On the first side the node's runs are lost, and on the second the gaps around them. Merge from the back.
+            older, count = count, count + end - begin + side
+            place = count
+            for run in range(end - 1 + side, begin - 1, -1):
+                if side:
+                    first = nodes.turns[run - 1, 1] if run > begin else 0
+                    stop = nodes.turns[run, 0] if run < end else sizes[f]
+                else:
+                    first, stop = nodes.turns[run, 0], nodes.turns[run, 1]
+                while older and (lost[older - 1, 0] > f or (lost[older - 1, 0] == f and lost[older - 1, 1] > first)):
+                    older, place = older - 1, place - 1
+                    lost[place, 0], lost[place, 1], lost[place, 2] = lost[older, 0], lost[older, 1], lost[older, 2]
+                place -= 1
+                lost[place, 0], lost[place, 1], lost[place, 2] = f, first, stop
             parent = node_parent[node]
-        for f in on_path[:count]:
-            first = -1
-            for cell in range(sizes[f] + 1):
-                if allowed[f, cell] and first < 0:
-                    first = cell
-                elif first >= 0 and not allowed[f, cell]:
-                    if runs < len(run_first):
-                        run_first[runs], run_stop[runs] = first, cell
+        at = 0
+        while at < count:
+            f, first = lost[at, 0], 0
+            while first < sizes[f]:
+                has_more = at < count and lost[at, 0] == f
+                stop = lost[at, 1] if has_more else sizes[f]
+                if first < stop:
+                    if runs < len(boxes.run_first):
+                        boxes.run_first[runs], boxes.run_stop[runs] = first, stop
                     runs += 1
-                    first = -1
-            if conditions < len(field):
-                field[conditions], run_start[conditions + 1] = f, runs
+                first = max(first, lost[at, 2]) if has_more else stop
+                at += has_more
+            while at < count and lost[at, 0] == f:
+                at += 1
+            if conditions < len(boxes.field):
+                boxes.field[conditions], boxes.run_start[conditions + 1] = f, runs
             conditions += 1
-        condition_start[leaf + 1] = conditions
+        boxes.condition_start[leaf + 1] = conditions
     return conditions, runs
 
 

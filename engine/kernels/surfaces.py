@@ -1,16 +1,18 @@
 """The exact score over every cell of one or two fields, with the rest of the case held still.
 
 Only leaves whose broken conditions all lie in those fields can be reached. Adding their boxes to a difference
-array gives the whole surface, and so the best change, its range, and the proof when there is none.
+array gives the whole surface, and so the best change, its range, and the proof when there is none. Neighbouring
+cells that none of those boxes parts form one band, which keeps the surface small however many thresholds there are.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Cells, Flags, Floats, Ints, Words
-from engine.kernels import kernel
-from engine.kernels.boxes import WORD, Boxes
+from engine.arrays import Cells, Flags, Floats, Ints
+from engine.kernels import inlined, kernel
+from engine.kernels.boxes import Boxes
+from engine.kernels.nodes import Nodes, side_of
 
 NO_FIELD = -1
 
@@ -25,100 +27,113 @@ class NearLeaves(NamedTuple):
 
 
 @kernel
-def near_leaves(boxes: Boxes, masks: Words, mask_rows: Ints, movable: Flags, adverse: float) -> NearLeaves:
+def near_leaves(boxes: Boxes, nodes: Nodes, cells: Cells, movable: Flags, adverse: float, in_pairs: bool) -> NearLeaves:
+    """Without `in_pairs`, only those that it misses by one field, and no synergy."""
     fields = len(movable)
     head, following = np.full((fields, fields), -1), np.empty(len(boxes.value), np.int64)
     harm, synergy = np.empty(len(boxes.value)), np.zeros((fields, fields))
-    # Per word, the leaves with no broken condition, with one, and with two, counting movable fields only.
-    exact, once, twice = (
-        np.full(masks.shape[1], 0xFFFFFFFF, np.uint32),
-        np.zeros(masks.shape[1], np.uint32),
-        np.zeros(masks.shape[1], np.uint32),
-    )
-    for f in range(fields):
-        mask, may_break = masks[mask_rows[f]], np.uint32(0xFFFFFFFF if movable[f] else 0)
-        for word in range(len(exact)):
-            broken = ~mask[word] & may_break
-            twice[word] = twice[word] & mask[word] | once[word] & broken
-            once[word] = once[word] & mask[word] | exact[word] & broken
-            exact[word] &= mask[word]
-    for tree in range(len(boxes.leaf_start) - 1):
-        leaves = range(boxes.leaf_start[tree], boxes.leaf_start[tree + 1])
-        current = 0.0
-        for leaf in leaves:
-            if exact[leaf // WORD] >> leaf % WORD & 1:
+    # Branches still to follow, each with the fields that have to change for it.
+    waiting = np.empty((len(nodes.tested) + 1, 3), np.int64)
+    for root in nodes.root:
+        waiting[0, 0], waiting[0, 1], waiting[0, 2] = root, NO_FIELD, NO_FIELD
+        count, current = 1, 0.0
+        while count:
+            count -= 1
+            link, f, g = waiting[count, 0], waiting[count, 1], waiting[count, 2]
+            while link >= 0:
+                tested = nodes.tested[link]
+                side = side_of(nodes, link, cells[np.uint32(tested)])
+                is_new = (tested != f) & (tested != g)
+                waiting[count, 0] = nodes.children[link, 1 - side]
+                waiting[count, 1] = f if f >= 0 else tested
+                waiting[count, 2] = tested if is_new & (f >= 0) else g
+                count += movable[np.uint32(tested)] & (~is_new | (f < 0) | (in_pairs & (g < 0)))
+                link = nodes.children[link, side]
+            leaf = ~link
+            if f < 0:
                 current = boxes.value[leaf]
-        for leaf in leaves:
-            word, bit = leaf // WORD, leaf % WORD
-            if not (once[word] | twice[word]) >> bit & 1:
                 continue
-            conditions = range(boxes.condition_start[leaf], boxes.condition_start[leaf + 1])
-            low, high = fields, -1
-            for condition in conditions:
-                f = boxes.field[condition]
-                if not masks[mask_rows[f], word] >> bit & 1:
-                    low, high = min(low, f), max(high, f)
-            if high < 0:
-                continue  # Padding.
+            low, high = (min(f, g), max(f, g)) if g >= 0 else (f, f)
             harm[leaf] = adverse * (boxes.value[leaf] - current)
             following[leaf], head[low, high] = head[low, high], leaf
-            if low < high:
+            if g >= 0:
                 synergy[low, high] += min(0.0, harm[leaf])
-            else:
-                for condition in conditions:
-                    synergy[low, boxes.field[condition]] += min(0.0, -harm[leaf])
+            elif in_pairs:
+                for condition in range(boxes.condition_start[leaf], boxes.condition_start[leaf + 1]):
+                    synergy[f, boxes.field[condition]] += min(0.0, -harm[leaf])
     return NearLeaves(head, following, harm, synergy)
 
 
-@kernel
-def _add_leaves(boxes: Boxes, near: NearLeaves, leaf: int, f: int, g: int, steps: Floats) -> None:
-    while leaf >= 0:
-        on_f = on_g = -1
-        for condition in range(boxes.condition_start[leaf], boxes.condition_start[leaf + 1]):
-            if boxes.field[condition] == f:
-                on_f = condition
-            elif boxes.field[condition] == g:
-                on_g = condition
-        # Without a condition on a field, the box is one run over all of it, marked -1.
-        runs_f = range(boxes.run_start[on_f], boxes.run_start[on_f + 1]) if on_f >= 0 else range(-1, 0)
-        runs_g = range(boxes.run_start[on_g], boxes.run_start[on_g + 1]) if on_g >= 0 else range(-1, 0)
-        harm = near.harm[leaf]
-        for i in runs_f:
-            top, bottom = (boxes.run_first[i], boxes.run_stop[i]) if i >= 0 else (0, steps.shape[0] - 1)
-            for j in runs_g:
-                left, right = (boxes.run_first[j], boxes.run_stop[j]) if j >= 0 else (0, steps.shape[1] - 1)
-                steps[top, left] += harm
-                steps[top, right] -= harm
-                steps[bottom, left] -= harm
-                steps[bottom, right] += harm
-        leaf = near.following[leaf]
+@inlined
+def _condition_runs(boxes: Boxes, leaf: int, f: int) -> range:
+    """Without a condition on the field, the box is one run over all of it, marked -1."""
+    found = -1
+    for condition in range(boxes.condition_start[leaf], boxes.condition_start[leaf + 1]):
+        found = condition if boxes.field[np.uint64(condition)] == f else found
+    return range(boxes.run_start[found], boxes.run_start[found + 1]) if found >= 0 else range(-1, 0)
 
 
 @kernel
-def harm_surface(boxes: Boxes, near: NearLeaves, offsets: Ints, barred: Flags, f: int, g: int) -> Floats:
-    """How much more adverse the score is in each cell of f by g; infinite where a knock-out rule fires.
+def _bands(parted: Cells, barred: Flags) -> None:
+    """Turn marks on the cells that begin a band into each cell's band. The last entry becomes their number."""
+    parted[0], parted[-1] = 0, 1
+    for cell in range(1, len(parted)):
+        parted[cell] = parted[cell - 1] + (parted[cell] | (cell < len(barred) and barred[cell] != barred[cell - 1]))
 
-    With g as NO_FIELD there is one column.
+
+@kernel
+def harm_surface(
+    boxes: Boxes, near: NearLeaves, offsets: Ints, barred: Flags, f: int, g: int
+) -> tuple[Floats, Cells, Cells]:
+    """How much more adverse the score is in each band of f by g, and the band of each cell of either.
+
+    The harm is infinite where a knock-out rule fires. With g as NO_FIELD there is one column.
     """
-    height, width = offsets[f + 1] - offsets[f], offsets[g + 1] - offsets[g] if g >= 0 else 1
+    barred_f = barred[offsets[f] : offsets[f + 1]]
+    barred_g = barred[offsets[g] : offsets[g + 1]] if g >= 0 else np.zeros(1, np.bool_)
+    band_f, band_g = np.zeros(len(barred_f) + 1, np.int32), np.zeros(len(barred_g) + 1, np.int32)
+    rectangles = []
+    for leaf in (near.head[f, f], near.head[g, g] if g >= 0 else -1, near.head[f, g] if g >= 0 else -1):
+        while leaf >= 0:
+            runs_g = _condition_runs(boxes, leaf, g) if g >= 0 else range(-1, 0)
+            for i in _condition_runs(boxes, leaf, f):
+                top, bottom = (boxes.run_first[i], boxes.run_stop[i]) if i >= 0 else (0, len(barred_f))
+                for j in runs_g:
+                    left, right = (boxes.run_first[j], boxes.run_stop[j]) if j >= 0 else (0, len(barred_g))
+                    band_f[top] = band_f[bottom] = band_g[left] = band_g[right] = 1
+                    rectangles.append((top, bottom, left, right, near.harm[leaf]))
+            leaf = near.following[leaf]
+    _bands(band_f, barred_f)
+    _bands(band_g, barred_g)
+    height, width = band_f[-1], band_g[-1]
     steps = np.zeros((height + 1, width + 1))
-    _add_leaves(boxes, near, near.head[f, f], f, g, steps)
-    if g >= 0:
-        _add_leaves(boxes, near, near.head[g, g], f, g, steps)
-        _add_leaves(boxes, near, near.head[f, g], f, g, steps)
-    surface = np.empty((height, width))
-    above = np.zeros(width)
-    for b in range(width):
-        if g >= 0 and barred[offsets[g] + b]:
-            above[b] = np.inf
+    for top, bottom, left, right, harm in rectangles:
+        steps[band_f[top], band_g[left]] += harm
+        steps[band_f[top], band_g[right]] -= harm
+        steps[band_f[bottom], band_g[left]] -= harm
+        steps[band_f[bottom], band_g[right]] += harm
+    surface, above, penalty = np.empty((height, width)), np.zeros(width), np.zeros(height)
+    for cell in range(len(barred_f)):
+        penalty[band_f[cell]] = np.inf if barred_f[cell] else 0.0
+    for cell in range(len(barred_g)):
+        above[band_g[cell]] = np.inf if barred_g[cell] else 0.0
     for a in range(height):
-        penalty = np.inf if barred[offsets[f] + a] else 0.0
         running = 0.0
         for b in range(width):
             running += steps[a, b]
             above[b] += running
-            surface[a, b] = above[b] + penalty
-    return surface
+            surface[a, b] = above[b] + penalty[a]
+    return surface, band_f[:-1], band_g[:-1]
+
+
+@kernel
+def _landings(band: Cells, effort: Floats) -> tuple[Ints, Floats]:
+    """Each band's cheapest cell and its effort. That is also the cell with the shortest reach."""
+    cells, least = np.zeros(band[-1] + 1, np.int64), np.full(band[-1] + 1, np.inf)
+    for cell in range(len(band)):
+        if effort[cell] < least[band[cell]]:
+            cells[band[cell]], least[band[cell]] = cell, effort[cell]
+    return cells, least
 
 
 @kernel
@@ -151,21 +166,23 @@ def cheapest_moves(
     mildest = np.full(len(pairs), np.inf)
     for pair in range(len(pairs)):
         f, g = pairs[pair, 0], pairs[pair, 1]
-        surface = harm_surface(boxes, near, offsets, barred, f, g)
+        surface, band_f, band_g = harm_surface(boxes, near, offsets, barred, f, g)
+        cell_f, effort_f = _landings(band_f, effort[offsets[f] :])
+        cell_g, effort_g = _landings(band_g, effort[offsets[g] :] if g >= 0 else np.zeros(1))
         for a in range(surface.shape[0]):
-            effort_a = effort[offsets[f] + a]
-            if effort_a == np.inf:
+            if effort_f[a] == np.inf:
                 continue
             if g < 0:
                 mildest[pair] = min(mildest[pair], surface[a, 0])
             for b in range(surface.shape[1]):
                 if surface[a, b] > allowance:
                     continue
-                total = effort_a + (effort[offsets[g] + b] if g >= 0 else 0.0)
+                total = effort_f[a] + effort_g[b]
                 if total < least[pair, 1]:
-                    least[pair, 1], cells[pair, 1, 0], cells[pair, 1, 1] = total, a, b
-                if total < least[pair, 0] and _all_pass(
-                    surface, allowance, a, reach[offsets[f] + a], b, reach[offsets[g] + b] if g >= 0 else 0
-                ):
-                    least[pair, 0], cells[pair, 0, 0], cells[pair, 0, 1] = total, a, b
+                    least[pair, 1], cells[pair, 1, 0], cells[pair, 1, 1] = total, cell_f[a], cell_g[b]
+                if total < least[pair, 0]:
+                    reach_a = band_f[reach[offsets[f] + cell_f[a]]]
+                    reach_b = band_g[reach[offsets[g] + cell_g[b]]] if g >= 0 else 0
+                    if _all_pass(surface, allowance, a, reach_a, b, reach_b):
+                        least[pair, 0], cells[pair, 0, 0], cells[pair, 0, 1] = total, cell_f[a], cell_g[b]
     return least, cells, mildest
