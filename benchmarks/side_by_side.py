@@ -90,6 +90,12 @@ class Contest:
         answered = [name for name, trial in self.trials[work].items() if name != US and trial.seconds]
         return min(((self.lead(work, name), self._title(name)) for name in answered), default=None)
 
+    def largest_disagreement(self) -> float:
+        """With any peer, on scores and contributions. Speed counts only if the answers are the same."""
+        numeric = (trials for work, trials in self.trials.items() if work.startswith(("scoring", "contributions")))
+        pairs = ((trials[US].answers, trial.answers) for trials in numeric for trial in trials.values())
+        return max(largest_difference(ours, theirs) for ours, theirs in pairs if ours and theirs)
+
     def anchors(self, contender: str, cases: int | None = None) -> AnchorQuality:
         unseen = pd.DataFrame(self._job.unseen, columns=self._job.names)
         return judge_anchors(unseen, self._job.is_declined, self.trials["anchor"][contender].answers[:cases])
@@ -133,6 +139,7 @@ def standard(report: Report) -> None:
         lead, peer = (contest.least_lead(key) if work.peers else _lead_over_recipe(contest)) or (0.0, "no answer")
         report.target(f"{work.title}: {work.lead}× the fastest peer", f"{figure(lead)}× {peer}", lead >= work.lead)
 
+    _check_agreement("Standard", contest, report)
     remedies = contest.trials["remedy"][US].answers
     proved = sum(answer["proved"] for answer in remedies)
     report.target("Every remedy proved", f"{proved} of {len(remedies)}", 0 < proved == len(remedies))
@@ -142,6 +149,11 @@ def standard(report: Report) -> None:
         ours = contest.anchors(US)
         share = ours.met_on_real / ours.cases
         report.target("Anchor: met on real rows for 65%", f"{share:.0%}", share >= 0.65)
+
+
+def _check_agreement(title: str, contest: Contest, report: Report) -> None:
+    difference = contest.largest_disagreement()
+    report.target(f"{title}: agrees with the peers to 1e-6", f"{difference:.0e}", difference <= 1e-6)
 
 
 def _lead_over_recipe(contest: Contest) -> tuple[float, str] | None:
@@ -163,5 +175,6 @@ def other_shape(shape: str, report: Report) -> None:
     report.target(
         f"{title}: never slower than a peer", f"least {figure(lead)}× {peer} ({work})", finished and lead >= 1
     )
+    _check_agreement(title, contest, report)
     peak = max(trial.megabytes for trial in ours)
     report.target(f"{title}: under 2 GB", f"{figure(peak)} MB", finished and peak < MEMORY_LIMIT)
