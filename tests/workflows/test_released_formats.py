@@ -70,6 +70,10 @@ def test_a_workspace_opens_whole_and_takes_more(kept, run, tmp_path):
     run("register", "--out", tmp_path / "register.csv", *workspace)
     assert_keeps(read_csv(kept / "register.csv"), read_csv(tmp_path / "register.csv"))
 
+    # These decide again, with the models as the workspace stored them.
+    decided = run("correct", "A0", "--set", "debt", "70", "--evidence", "Statement", *workspace).out
+    assert "With the corrected facts: Declined" in decided
+    run("correct", "P2", "--set", "miles", "2000", "--evidence", "Odometer", *workspace)
     run("issue", "P0", "--out", tmp_path / "out", *workspace)
     (letter,) = (tmp_path / "out").glob("*.pdf")
     assert "Sample Policyholder" in pdf_text(letter)
