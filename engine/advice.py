@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
+from operator import and_
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Adviser:
 
     def _is_inhabited(self, option: tuple[Change, ...]) -> bool:
         """Whether some reference row is near all the new values at once."""
-        return bool(np.logical_and.reduce([self._near(change) for change in option]).any())
+        return bool(reduce(and_, map(self._near, option)).any())
 
     def _near(self, change: Change) -> Flags:
         at = self._model.position[change.feature]

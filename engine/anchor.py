@@ -117,6 +117,7 @@ class AnchorSearch:
             for first, last in ((case[field], spans[field, 1]), (spans[field, 0], case[field]))
             for share in (0.0, 0.1)
         }
+        conditions = set(filter(self._space.excludes_anyone, conditions))
         rule: Rule = ()
         best: tuple[float, Rule] = (0.0, ())
         for step in range(BANDIT_STEPS):

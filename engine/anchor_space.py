@@ -80,6 +80,10 @@ class AnchorSpace:
         )
         return field, int(np.clip(below, span[0], first)), int(np.clip(above, last, span[1]))
 
+    def excludes_anyone(self, condition: tuple[int, int, int]) -> bool:
+        field, first, last = condition
+        return bool(self._donors[field, 0] < first or self._donors[field, -1] > last)
+
     def perturbed_declines(self, rules: list[Rule], rows_each: int, case: Cells, random: np.random.Generator) -> Ints:
         """For each rule, the declines among reference rows whose values that break it are redrawn to meet it."""
         batch = self._rows[random.integers(self.population, size=(len(rules), rows_each))]

@@ -40,16 +40,19 @@ class _Round:
 def choose(efforts: Floats, names_of: Callable[[int], set[str]], preferred: Collection[str]) -> list[int]:
     """The cheapest options that share no feature."""
     ranked = np.argsort(efforts, kind="stable")[: np.isfinite(efforts).sum()].tolist()
-    names = {at: names_of(at) for at in ranked}
     chosen: list[int] = []
+    taken: set[str] = set()
+    lacks_preferred = bool(preferred)
     for at in ranked:
-        untouched = all(names[other].isdisjoint(preferred) for other in chosen)
-        wanted = not names[at].isdisjoint(preferred)
-        if all(names[at].isdisjoint(names[other]) for other in chosen[: MAX_OPTIONS - 1]):
-            if len(chosen) < MAX_OPTIONS:
-                chosen.append(at)
-            elif untouched and wanted:
-                chosen[-1] = at
+        names = names_of(at)
+        is_preferred = not names.isdisjoint(preferred)
+        if taken.isdisjoint(names) and (len(chosen) < MAX_OPTIONS or is_preferred):
+            # The last place stays open to a preferred option, which may share features with the one it replaces.
+            chosen[MAX_OPTIONS - 1 :] = [at]
+            taken |= names if len(chosen) < MAX_OPTIONS else set()
+            lacks_preferred &= not is_preferred
+            if len(chosen) == MAX_OPTIONS and not lacks_preferred:
+                break
     return chosen
 
 
