@@ -16,7 +16,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -75,6 +75,7 @@ def use_window(workspace: str, pack_folder: Path) -> dict[str, float]:
     from PySide6.QtCore import QEventLoop, Qt, QTimer
     from PySide6.QtWidgets import QApplication
 
+    from casework.queue import Query, find
     from gui.app import open_window
 
     application, turns = QApplication([]), [time.perf_counter()]
@@ -105,7 +106,9 @@ def use_window(workspace: str, pack_folder: Path) -> dict[str, float]:
         )
 
     step(lambda: None)
-    waiting = [row.id for row in window.queue.model.rows if row.state == "to-send"]
+    # The same three cases in both workspaces.
+    rows = (row for number in range(1001, 1100) for row in find(window.session.database, Query("open", f"L-{number}")))
+    waiting = list(islice((row.id for row in rows if row.state == "to-send" and len(row.id) == 6), 3))
     searches = [step(lambda text=text: window.queue.search.setText(text))[0] for _ in range(5) for text in SEARCHES]
     figures = {"Search, median": statistics.median(searches), "Search, slowest": max(searches)}
     page = window.case_page
