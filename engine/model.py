@@ -143,8 +143,7 @@ class Model:
     def raw(self, values: Floats) -> Floats:
         """The score before the link, by the internal form if there is one."""
         if self.is_estimated:
-            link, output = self.native.link, self.predict(values)
-            return link.inverse(output.clip(1e-300, 1 - 1e-16) if link.name == "logit" else output)
+            return self.native.link.behind(self.predict(values))
         raw = self.forest.raw(self.forest.axes.locate(values))
         return raw if self.is_stepped else raw + self.straight_terms(values).sum(axis=1)
 

@@ -19,17 +19,18 @@ FARTHEST = 1e30
 
 @dataclass(frozen=True)
 class Link:
-    """output = raw, exp(raw), 1 / (1 + exp(-slope * raw)), or a rising line through `knots` that is flat beyond."""
+    """output = raw, exp(raw) or 1 / (1 + exp(-slope * raw)). A calibrator's link is a subclass."""
 
-    name: Literal["identity", "log", "logit", "isotonic"]
+    name: Literal["identity", "log", "logit", "sigmoid", "isotonic"]
     slope: float = 1.0
-    knots: tuple[tuple[float, ...], tuple[float, ...]] = ((), ())
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.name in ("sigmoid", "isotonic")
 
     def output(self, raw: Floats) -> Floats:
         if self.name == "identity":
             return raw
-        if self.name == "isotonic":
-            return np.interp(raw, *self.knots)
         with np.errstate(over="ignore"):
             return np.exp(raw) if self.name == "log" else 1 / (1 + np.exp(-self.slope * raw))
 
@@ -38,14 +39,13 @@ class Link:
         if self.name == "identity":
             return output
         with np.errstate(all="ignore"):
-            if self.name == "isotonic":
-                raws, outputs = map(np.array, self.knots)
-                after = np.searchsorted(outputs, output).clip(max=len(raws) - 1)
-                share = (outputs[after] - output) / (outputs[after] - outputs[after - 1])
-                reached = (output > outputs[0]) & (output <= outputs[-1])
-                return np.where(reached, raws[after] - share * (raws[after] - raws[after - 1]), np.nan)
             raw: Floats = np.log(output) if self.name == "log" else (np.log(output) - np.log1p(-output)) / self.slope
         return raw
+
+    def behind(self, output: Floats) -> Floats:
+        """A finite raw score for each output that the model gave, even at the ends of its range."""
+        is_probability = self.name == "logit" or self.is_calibrated
+        return self.inverse(output.clip(1e-300, 1 - 1e-16) if is_probability else output)
 
     def raw(self, output: float) -> float:
         """Raises ValueError for an output that parts no raw scores from others."""

@@ -18,10 +18,11 @@ from engine.files import Source
 from engine.formats import FARTHEST, Link, NativeModel, as_label
 from engine.formats.folding import Column, folded
 from engine.formats.sklearn_boosters import booster_in, fed_sparsely
+from engine.formats.sklearn_calibration import calibrated, is_rising
 from engine.formats.sklearn_steps import ENCODERS, Array, Strand, Tracer, missing_mark
-from engine.formats.sklearn_terms import HISTOGRAM, link_of, terms_of
+from engine.formats.sklearn_terms import FORESTS, HISTOGRAM, SINGLE, link_of, terms_of
 from engine.formats.skops_file import load_estimator, parts_of
-from engine.formats.terms import Terms, added, linear, scaled
+from engine.formats.terms import Terms
 
 
 class SklearnModel(NativeModel):
@@ -62,10 +63,7 @@ class SklearnModel(NativeModel):
         if self._inner is None or self._strands is None:
             return None
         columns = [Column(strand.source, partial(self._column, strand)) for strand in self._strands]
-        terms = folded(self._inner, columns, {at: len(labels) for at, labels in self.labels.items()})
-        if hasattr(platt := self._calibrator, "a_"):
-            return added([scaled(terms, -platt.a_), linear(-platt.b_)])
-        return terms
+        return folded(self._inner, columns, {at: len(labels) for at, labels in self.labels.items()})
 
     def needs_value(self, position: int, row: Floats) -> bool:
         try:
@@ -126,10 +124,15 @@ class SklearnModel(NativeModel):
             is_one_map = len(folds) == 1 and self._calibrator is None and part.method in ("sigmoid", "isotonic")
             self._calibrator = folds[0].calibrators[0]
             final, strands = self._unwrap(folds[0].estimator, tracer, strands)
-            return final, strands if is_one_map else None
+            return final, strands if is_one_map and is_rising(folds[0].calibrators[0]) else None
         if type(part) in HISTOGRAM:
             # It encodes its own categories, and moves them to the front.
             return part, tracer.through(part._preprocessor, strands)
+        if type(part) in (*FORESTS, *SINGLE) and getattr(part, "is_categorical_", None) is not None:
+            # Since scikit-learn 1.10 these do the same, and then put the columns back in their order.
+            encoded = tracer.through(part._preprocessor, strands)
+            places = np.argsort(np.argsort(~part.is_categorical_, kind="stable"))
+            return part, encoded and [encoded[at] for at in places]
         members = [
             *getattr(part, "named_estimators_", {}).values(),
             getattr(part, "regressor_", None),
@@ -141,21 +144,17 @@ class SklearnModel(NativeModel):
 
     def _read_terms(self) -> Terms | None:
         if self._booster and self._calibrator and not hasattr(self._final, "decision_function"):
-            return None  # The calibrator then takes a probability, and the two together are no simple link.
+            return None  # The calibrator then magnifies the rounding of a single-precision probability.
         try:
             return self._booster.terms() if self._booster else terms_of(self._final)
         except ValueError as error:
             raise self._refusal(f"cannot be read faithfully: {error}") from error
 
     def _link(self) -> Link:
+        own = self._booster.link if self._booster else link_of(self._final)
         if self._calibrator is None:
-            return self._booster.link if self._booster else link_of(self._final)
-        if self._inner is None:
-            return Link("identity")
-        if hasattr(self._calibrator, "a_"):
-            return Link("logit")
-        knots = self._calibrator.X_thresholds_, self._calibrator.y_thresholds_
-        return Link("isotonic", knots=(tuple(knots[0].tolist()), tuple(knots[1].tolist())))
+            return own
+        return Link("identity") if self._inner is None else calibrated(own, self._calibrator)
 
     def _original(self, at: int, values: Floats) -> Array:
         """An input as it was in training."""

@@ -26,9 +26,10 @@ LEAST_SQUARES = (
 )
 _LINKS = {"LogitLink": Link("logit"), "HalfLogitLink": Link("logit", 2.0), "LogLink": Link("log")}
 _NODE_FIELDS = {
-    *("left_child", "right_child", "feature", "threshold", "missing_go_to_left"),
+    *("left_child", "right_child", "feature", "threshold", "missing_go_to_left", "split_kind", "left_cat_bitset"),
     *("impurity", "n_node_samples", "weighted_n_node_samples"),
 }
+_BY_HASH = 2
 
 
 def link_of(estimator: Any) -> Link:
@@ -65,14 +66,29 @@ def _table(member: Any) -> NodeTable:
         raise ValueError(f"its nodes have “{min(unknown)}”, which this version cannot read")
     value = nodes.value[:, 0, 1 if is_classifier(member) else 0]
     missing_left = nodes.missing_go_to_left.astype(np.bool_)
-    return NodeTable(nodes.children_left, nodes.children_right, nodes.feature, nodes.threshold, missing_left, value)
+    categories = {at: _codes_left(nodes, at) for at in np.flatnonzero(getattr(nodes, "split_kind", 0) > 0).tolist()}
+    children = nodes.children_left, nodes.children_right
+    return NodeTable(*children, nodes.feature, nodes.threshold, missing_left, value, categories)
+
+
+def _codes_left(nodes: Any, at: int) -> list[int]:
+    """An extra tree keeps only a seed, from which a hash of each code gives its side."""
+    bitset = nodes._left_cat_bitset[at]
+    if nodes.split_kind[at] != _BY_HASH:
+        return _members(bitset)
+    seed, codes = int(bitset[0]), range(nodes._n_categories[nodes.feature[at]])
+    return [code for code in codes if tree._utils._py_mix_uint32(seed ^ code) & 1]
+
+
+def _members(bitset: Any) -> list[int]:
+    return np.flatnonzero(np.unpackbits(bitset.view(np.uint8), bitorder="little")).tolist()
 
 
 def _histogram_table(predictor: Any) -> NodeTable:
     nodes, bitsets = predictor.nodes, predictor.raw_left_cat_bitsets
     is_split = nodes["is_leaf"] == 0
     categories = {
-        at: np.flatnonzero(np.unpackbits(bitsets[nodes["bitset_idx"][at]].view(np.uint8), bitorder="little")).tolist()
+        at: _members(bitsets[nodes["bitset_idx"][at]])
         for at in np.flatnonzero(is_split & (nodes["is_categorical"] > 0)).tolist()
     }
     return NodeTable(

@@ -27,7 +27,7 @@ TRUSTED = (
     "lightgbm.sklearn.LGBMRegressor",
     *("numpy.dtype", "numpy.number", "numpy.integer", "numpy.floating", "builtins.object"),
     "scipy._lib.array_api_compat.numpy._aliases.asarray",
-    "scipy.interpolate._bsplines.BSpline",
+    *("scipy.interpolate._bsplines.BSpline", "scipy.interpolate._bsplines._BSpline"),
     "sklearn._loss.loss.HalfTweedieLoss",
     "sklearn._loss.loss.HalfTweedieLossIdentity",
     "sklearn.calibration._CalibratedClassifier",

@@ -32,7 +32,7 @@ class Wired(NativeModel):
         self.categorical_codes = {int(self._sources[at]): codes for at, codes in inner.categorical_codes.items()}
         self.labels = {int(self._sources[at]): labels for at, labels in inner.labels.items()}
         self.takes_any_label = [int(self._sources[at]) for at in inner.takes_any_label]
-        if scoring.offset and inner.link.name == "isotonic":
+        if scoring.offset and inner.link.is_calibrated:
             raise InputError(f"{place}: an `offset` cannot be added to a calibrated model. Remove it.")
 
     def terms(self) -> Terms | None:

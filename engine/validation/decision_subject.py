@@ -45,8 +45,7 @@ class DecisionSubject(Subject):
         link = self.model.native.link
         if link.name == "isotonic":  # Its flat stretches cannot be undone.
             return self.raw(rows)
-        output = self.model.predict(rows)
-        return link.inverse(output.clip(np.finfo(float).tiny, np.nextafter(1, 0)) if link.name == "logit" else output)
+        return link.behind(self.model.predict(rows))
 
     def is_adverse(self, rows: Floats) -> Flags:
         return ~self.policy.approves(rows, self.model.predict(rows))

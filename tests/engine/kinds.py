@@ -173,9 +173,22 @@ EXACT = {
     ),
     "platt forest": scikit(piped(ensemble.RandomForestClassifier(**SMALL), passed="passthrough"), "sigmoid"),
     "isotonic": scikit(ensemble.HistGradientBoostingClassifier(**HISTOGRAM), "isotonic"),
+    "isotonic forest": scikit(piped(ensemble.RandomForestClassifier(**SMALL), passed="passthrough"), "isotonic"),
+    "platt logistic": scikit(standardised(linear_model.LogisticRegression()), "sigmoid"),
+    "platt exponential": scikit(
+        standardised(ensemble.GradientBoostingClassifier(loss="exponential", **SMALL)), "sigmoid"
+    ),
+    "platt lightgbm": scikit(standardised(lightgbm.LGBMClassifier(n_estimators=8, n_jobs=1, verbose=-1)), "sigmoid"),
     "scorecard": lambda *_: Trained("model.csv", SCORECARD.encode(), by_the_scorecard),
 }
+if "categorical_features" in ensemble.RandomForestClassifier().get_params():
+    EXACT |= {
+        "forest of categories": scikit(ensemble.RandomForestClassifier(categorical_features=["home"], **SMALL)),
+        "extra trees of categories": scikit(ensemble.ExtraTreesRegressor(categorical_features=["home"], **SMALL)),
+        "tree of categories": scikit(tree.DecisionTreeClassifier(categorical_features="from_dtype", max_depth=7)),
+    }
 ESTIMATED = {
+    "platt xgboost": scikit(standardised(xgboost.XGBClassifier(n_jobs=1, **SMALL)), "sigmoid"),
     "splines": scikit(piped(linear_model.LogisticRegression(), SimpleImputer(), preprocessing.SplineTransformer())),
     "mean of folds": scikit(CalibratedClassifierCV(standardised(linear_model.LogisticRegression()), cv=2)),
 }

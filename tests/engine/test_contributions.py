@@ -50,6 +50,7 @@ def test_groups_categories_and_gaps_agree_with_brute_force(tmp_path, seed, group
         assert sum(found.contributions.values()) == pytest.approx(found.raw - found.reference.raw, abs=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:Passing 1200 background samples")
 @pytest.mark.parametrize(("features", "leaves"), [(6, 16), (40, 200)])
 def test_a_numeric_model_agrees_with_shap_over_the_whole_reference(tmp_path, features, leaves):
     random = np.random.default_rng(features)

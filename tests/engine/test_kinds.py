@@ -1,5 +1,6 @@
 """Every kind of model against its own library."""
 
+from dataclasses import replace
 from itertools import combinations
 from math import factorial
 
@@ -10,7 +11,7 @@ from sklearn import impute, linear_model, preprocessing
 
 from engine.pack import Pack
 from engine.pack_files import PackFiles
-from tests.engine.kinds import ESTIMATED, EXACT, NUMBERS, Trained, applicants, owner, piped, records, scikit
+from tests.engine.kinds import ESTIMATED, EXACT, NUMBERS, Trained, applicants, owner, piped, records, scikit, trained
 from tests.support import loans
 
 PROBES = 10_000
@@ -85,7 +86,7 @@ def log_odds(chance):
         ("forest", np.asarray),
         ("logistic", log_odds),
         ("gamma", np.log),
-        ("platt forest", log_odds),
+        ("platt forest", np.asarray),
         ("scorecard", np.asarray),
         ("splines", log_odds),
     ],
@@ -102,8 +103,10 @@ def test_each_kind_is_explained_in_its_original_fields_and_survives_a_snapshot(t
     row, found = next((row, found) for row, found in enumerate(findings) if found.outcome == "declined")
     case, peers = lender.cases.iloc[row], lender.reference[lender.approves(lender.reference)]
     groups = {"debt": ["debt", "income"], "record": ["late", "history"], "home": ["home"]}
+    # A calibrated model is explained by its score before the calibrator.
+    scored = replace(lender, booster=trained(kind.removeprefix("platt ")))
     expected = shapley_by_brute_force(
-        lambda names: to_raw(lender.predict(peers.assign(**{name: case[name] for name in names}))).mean(), groups
+        lambda names: to_raw(scored.predict(peers.assign(**{name: case[name] for name in names}))).mean(), groups
     )
     assert found.contributions == pytest.approx(expected, abs=1e-5 if kind == "xgboost" else 1e-9)
     assert (found.is_estimate, "estimate" in found.method) == (kind in ESTIMATED,) * 2
@@ -134,9 +137,22 @@ def test_an_estimate_says_how_few_rows_it_was_measured_on_and_repeats_itself(tmp
     assert lender.explain() == found
 
 
-def test_a_forest_too_large_for_the_exact_tables_is_estimated(tmp_path, monkeypatch):
+@pytest.mark.parametrize("kind", ["forest", "platt forest", "isotonic forest"])
+def test_a_forest_too_large_for_the_exact_tables_is_estimated(tmp_path, monkeypatch, kind):
     monkeypatch.setattr("engine.model.EXACT_MEGABYTES", 0.001)
-    assert owner(tmp_path, "forest").model.is_estimated
+    lender = owner(tmp_path, kind)
+    model = lender.model
+    assert model.is_estimated
+    raw = model.raw(model.encode(records(lender.reference)))
+    assert model.native.link.output(raw) == pytest.approx(lender.predict(lender.reference))
+
+
+@pytest.mark.parametrize("kind", [kind for kind in EXACT if kind.startswith(("platt", "isotonic"))])
+def test_a_calibrated_cutoff_parts_the_rows_as_the_library_does(tmp_path, kind):
+    lender = owner(tmp_path, kind).save(rules=None)
+    policy = Pack.open(lender.folder).explainer().policy
+    passes = policy.model.raw(policy.model.encode(records(lender.reference))) <= policy.worst_passing
+    assert list(passes) == list(lender.approves(lender.reference))
 
 
 RATING_TABLE = """feature,bin,factor
