@@ -17,7 +17,7 @@ from benchmarks.workload import SHAPES, built
 
 US = "contestable"
 MEMORY_LIMIT = 2000
-HEADER = ("Work", "Library", "Median", "9 in 10 within", "Times ours", "Runs", "Set-up", "Peak MB", "Quality")
+HEADER = ("Work", "Library", "Median", "9 in 10 within", "Times ours", "Cases", "Set-up", "Peak MB", "Quality")
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ ON_SHAPES = {
 def _compile_kernels() -> None:
     """So that no trial's set-up or memory includes it. The part on commands measures it."""
     for work in ("anchor", "whole"):
-        run_trial(US, work, built("standard"), steps=20, seconds=10, patience=120)
+        run_trial(US, work, built("standard"), steps=20, seconds=1, patience=120)
 
 
 class Contest:

@@ -16,7 +16,7 @@ from benchmarks.places import ROOT, environment
 class Trial:
     contender: str
     seconds: tuple[float, ...] = ()
-    """The process's CPU time for each case, in their order."""
+    """The process's CPU time for each case, in their order: the median, if it was done more than once."""
     answers: tuple[Any, ...] = ()
     set_up: float = 0.0
     megabytes: float = 0.0

@@ -5,8 +5,11 @@ import os
 import sys
 import threading
 import time
+from collections import defaultdict
 from importlib import import_module
+from itertools import chain, cycle
 from pathlib import Path
+from statistics import median
 
 from benchmarks.contenders.job import OUT_OF_TIME, Job
 from benchmarks.memory import peak_megabytes
@@ -21,17 +24,21 @@ def main(contender: str, work: str, folder: Path, steps: int, seconds: float, ou
     step = prepare(job)
     set_up = time.process_time() - began
     spent = 0.0
-    # Case 0 is done twice, and the second line replaces the first, unless once is long enough to hide warming up.
-    for turn, case in enumerate([0, *range(min(steps, len(job.declines)))]):
+    times: dict[int, list[float]] = defaultdict(list)
+    # Case 0 warms up, unless it is long enough to hide that. The cases then go round until the time is spent, so that
+    # a moment's load on the machine weighs no more on a quick contender than on a slow one.
+    for turn, case in enumerate(chain([0], cycle(range(min(steps, len(job.declines)))))):
         began = time.process_time()
         answer = step(case)
         took = time.process_time() - began
-        line = {"case": case, "seconds": took, "answer": answer, "set_up": set_up, "megabytes": peak_megabytes()}
+        times[case].append(took)
+        line = {"case": case, "seconds": median(times[case]), "answer": answer, "set_up": set_up}
         with out.open("a") as lines:
-            lines.write(json.dumps(line) + "\n")
+            lines.write(json.dumps(line | {"megabytes": peak_megabytes()}) + "\n")
         spent += took
         if not turn:
             set_up, spent = set_up + took, 0.0
+            times.clear()
         if spent > seconds or took > LONG_STEP:
             break
 
