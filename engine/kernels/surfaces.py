@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Cells, Flags, Floats, Ints
-from engine.kernels import inlined, kernel
+from engine.kernels import kernel
 from engine.kernels.boxes import Boxes
 from engine.kernels.nodes import Nodes, side_of
 
 NO_FIELD = -1
+ONE = np.uint64(1)
 
 
 class NearLeaves(NamedTuple):
@@ -64,13 +65,36 @@ def near_leaves(boxes: Boxes, nodes: Nodes, cells: Cells, movable: Flags, advers
     return NearLeaves(head, following, harm, synergy)
 
 
-@inlined
-def _condition_runs(boxes: Boxes, leaf: int, f: int) -> range:
-    """Without a condition on the field, the box is one run over all of it, marked -1."""
-    found = -1
-    for condition in range(boxes.condition_start[leaf], boxes.condition_start[leaf + 1]):
-        found = condition if boxes.field[np.uint64(condition)] == f else found
-    return range(boxes.run_start[found], boxes.run_start[found + 1]) if found >= 0 else range(-1, 0)
+@kernel
+def _lay_boxes(boxes: Boxes, near: NearLeaves, f: int, g: int, band_f: Cells, band_g: Cells, steps: Floats) -> None:
+    """Add each box's harm at its corners in `steps`. While that is empty, mark the cells that begin a band instead."""
+    for leaf in (near.head[f, f], near.head[g, g] if g >= 0 else -1, near.head[f, g] if g >= 0 else -1):
+        while leaf >= 0:
+            # Without a condition on a field, the box is one run over all of it, marked -1.
+            first_f, stop_f, first_g, stop_g = -1, 0, -1, 0
+            for condition in range(np.uint64(boxes.condition_start[leaf]), np.uint64(boxes.condition_start[leaf + 1])):
+                field, first, stop = (
+                    boxes.field[condition],
+                    boxes.run_start[condition],
+                    boxes.run_start[condition + ONE],
+                )
+                first_f, stop_f = (first, stop) if field == f else (first_f, stop_f)
+                first_g, stop_g = (first, stop) if field == g else (first_g, stop_g)
+            harm = near.harm[leaf]
+            for j in range(first_g, stop_g):
+                left, right = (boxes.run_first[j], boxes.run_stop[j]) if j >= 0 else (0, len(band_g) - 1)
+                for i in range(first_f, stop_f):
+                    top, bottom = (boxes.run_first[i], boxes.run_stop[i]) if i >= 0 else (0, len(band_f) - 1)
+                    if not len(steps):
+                        band_f[top] = band_f[bottom] = band_g[left] = band_g[right] = 1
+                        continue
+                    a, after_a = np.uint32(band_f[np.uint32(top)]), np.uint32(band_f[np.uint32(bottom)])
+                    b, after_b = np.uint32(band_g[np.uint32(left)]), np.uint32(band_g[np.uint32(right)])
+                    steps[a, b] += harm
+                    steps[a, after_b] -= harm
+                    steps[after_a, b] -= harm
+                    steps[after_a, after_b] += harm
+            leaf = near.following[leaf]
 
 
 @kernel
@@ -91,27 +115,15 @@ def harm_surface(
     """
     barred_f = barred[offsets[f] : offsets[f + 1]]
     barred_g = barred[offsets[g] : offsets[g + 1]] if g >= 0 else np.zeros(1, np.bool_)
-    band_f, band_g = np.zeros(len(barred_f) + 1, np.int32), np.zeros(len(barred_g) + 1, np.int32)
-    rectangles = []
-    for leaf in (near.head[f, f], near.head[g, g] if g >= 0 else -1, near.head[f, g] if g >= 0 else -1):
-        while leaf >= 0:
-            runs_g = _condition_runs(boxes, leaf, g) if g >= 0 else range(-1, 0)
-            for i in _condition_runs(boxes, leaf, f):
-                top, bottom = (boxes.run_first[i], boxes.run_stop[i]) if i >= 0 else (0, len(barred_f))
-                for j in runs_g:
-                    left, right = (boxes.run_first[j], boxes.run_stop[j]) if j >= 0 else (0, len(barred_g))
-                    band_f[top] = band_f[bottom] = band_g[left] = band_g[right] = 1
-                    rectangles.append((top, bottom, left, right, near.harm[leaf]))
-            leaf = near.following[leaf]
+    # For one field, finding the bands costs more than it saves, so each cell is one.
+    band_f, band_g = np.full(len(barred_f) + 1, g < 0, np.int32), np.zeros(len(barred_g) + 1, np.int32)
+    if g >= 0:
+        _lay_boxes(boxes, near, f, g, band_f, band_g, np.empty((0, 0)))
     _bands(band_f, barred_f)
     _bands(band_g, barred_g)
     height, width = band_f[-1], band_g[-1]
     steps = np.zeros((height + 1, width + 1))
-    for top, bottom, left, right, harm in rectangles:
-        steps[band_f[top], band_g[left]] += harm
-        steps[band_f[top], band_g[right]] -= harm
-        steps[band_f[bottom], band_g[left]] -= harm
-        steps[band_f[bottom], band_g[right]] += harm
+    _lay_boxes(boxes, near, f, g, band_f, band_g, steps)
     surface, above, penalty = np.empty((height, width)), np.zeros(width), np.zeros(height)
     for cell in range(len(barred_f)):
         penalty[band_f[cell]] = np.inf if barred_f[cell] else 0.0
