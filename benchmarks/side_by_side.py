@@ -166,7 +166,7 @@ def _lead_over_recipe(contest: Contest) -> tuple[float, str] | None:
 
 
 def other_shape(shape: str, report: Report) -> None:
-    contest, title = Contest(shape, seconds=1.5, patience=40), SHAPES[shape].title
+    contest, title = Contest(shape, seconds=1.5, patience=90), SHAPES[shape].title
     report.table(title, HEADER, (row for work, peers in ON_SHAPES.items() for row in contest.run(work, peers)))
     ours = [trials[US] for trials in contest.trials.values()]
     finished = not any(trial.problem for trial in ours)
